@@ -1,0 +1,1 @@
+"""Colonies: the transition rule, pheromone updates, local search and the compiled iterations."""

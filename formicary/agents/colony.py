@@ -1,0 +1,95 @@
+"""What all colonies have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from formicary.agents.parameters import Parameters
+from formicary.envs.basics import Array, InputError
+from formicary.envs.compiled.randomness import new_stream
+from formicary.envs.problem import Problem, Terrain
+
+
+class Offer(NamedTuple):
+    """A colony's best solution, whole or as a change to one that all colonies know."""
+
+    cost: float
+    solution: Any
+
+
+class Colony(ABC):
+    """Ants that share pheromone. Its knowledge is two flat arrays, `pheromone` and `visits`."""
+
+    #: Whether of two pheromone values for a slot the higher is known to be the more accurate.
+    higher_is_better = False
+    #: Attributes that hold all there is to save, each an array, a number or None.
+    saved: ClassVar[tuple[str, ...]] = (
+        *("pheromone", "visits", "best", "cost", "stream", "area", "solutions"),
+        *("last_shared", "expert_before", "expert_after"),
+    )
+
+    best: Array
+    cost: float
+
+    def __init__(
+        self, problem: Problem, terrain: Terrain, parameters: Parameters, seed: int, index: int, count: int
+    ) -> None:
+        self.problem, self.terrain, self.index = problem, terrain, index
+        self.parameters: Any = parameters
+        self.stream = new_stream(seed, index)
+        self.zone = self.area = problem.zone(terrain, index, count)
+        self.pheromone = np.zeros(terrain.slots)
+        self.visits = np.zeros(terrain.slots, np.int64)
+        self.solutions = 0
+        self.last_shared: Array | None = None  #: the pheromone as it stood after the latest sync
+        self.expert_before: Array | None = None
+        self.expert_after: Array | None = None
+        self.prepare()
+
+    @classmethod
+    @abstractmethod
+    def defaults(cls, problem: Any, given: Parameters) -> Parameters:
+        """A value for each parameter that this kind of colony uses, and for no other."""
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Set the first pheromone, `best` and `cost`."""
+
+    @abstractmethod
+    def iterate(self, iterations: int = 1) -> Array:
+        """Run whole iterations, and return the colony's cost after each."""
+
+    @abstractmethod
+    def welcome(self, solution: Array, cost: float, adopt: bool) -> None:
+        """Lay pheromone on a migrant. With `adopt`, a better one becomes the colony's best."""
+
+    def offer(self) -> Offer:
+        return Offer(self.cost, self.best.copy())
+
+    def combine(self, offers: Sequence[Offer], unanimous: bool) -> None:
+        """Take the best of some offers, its own among them. If `unanimous`, all do the same."""
+        cost, solution = min(offers, key=lambda offer: offer.cost)
+        if cost < self.cost:
+            self.welcome(solution, cost, adopt=True)
+
+    def slots_in_area(self) -> Array:
+        """A mask of the slots at the places where this colony's ants start."""
+        return self.problem.slots_at(self.terrain, self.area)
+
+    def state(self) -> dict[str, Any]:
+        values = {name: getattr(self, name) for name in self.saved}
+        return {name: np.copy(value) for name, value in values.items() if value is not None}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        for name in self.saved:
+            value, present = state.get(name), getattr(self, name)
+            if value is None or np.ndim(value) == 0:
+                setattr(self, name, None if value is None else value.item())
+            elif name == "area" or present is None:
+                setattr(self, name, value.copy())
+            elif present.shape == value.shape:
+                present[...] = value  # in place, since kernels hold these arrays
+            else:
+                raise InputError(f"the saved {name} of colony {self.index} does not fit its problem")

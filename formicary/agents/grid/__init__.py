@@ -1,0 +1,1 @@
+"""Colonies that learn a policy for a whole map."""

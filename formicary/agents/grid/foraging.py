@@ -1,0 +1,207 @@
+"""The compiled iteration of ACS-GRIDWORLD (thesis, Algorithm 4) and of tabular Q-learning.
+
+With the deposit ``distance``, a cell's pheromone is 1 / (1 + the cheapest known way to a goal).
+With ``path`` the updates are those of the printed algorithm. An ant senses only the four cells
+around it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from formicary.agents.transition import GREATEST_WEIGHT, LEAST_WEIGHT, choose_next
+from formicary.envs.basics import Array
+from formicary.envs.compiled import helper, kernel, routine
+from formicary.envs.compiled.randomness import below, uniform
+from formicary.envs.grid.rules import WALL, GridRules, beside
+from formicary.envs.problem import HERE, NONE, STEPS, Walk, start_walk, take_step
+
+BY_DISTANCE, BY_PATH, Q_LEARNING = range(3)
+PATH_LENGTH, ANTS_HOME = range(2)  # entries of `Forager.counts`
+_START_DRAWS = 3
+
+
+class Manner(NamedTuple):
+    rule: int
+    ants: int
+    alpha: float
+    beta: float
+    rho: float
+    q0: float
+    tau0: float
+    evaporate_all: bool
+    scouts: float
+    max_steps: int
+
+
+class Forager(NamedTuple):
+    stream: Array
+    pheromone: Array  #: by open cell; for Q-learning, by open cell and direction
+    visits: Array
+    weights: Array
+    sums: Array
+    discounts: Array  #: Q-learning's, by direction
+    path: Array  #: the places of the walk so far, with its loops erased
+    path_index: Array  #: by slot: where in `path` the cell last stood
+    counts: Array
+
+
+@helper
+def _value_through(rules: GridRules, ant: Forager, manner: Manner, place: int, direction: int) -> float:
+    """How good a move looks; 0 if nothing is known of where it leads."""
+    if manner.rule == Q_LEARNING:
+        return ant.pheromone[4 * rules.slots[place] + direction]
+    there = ant.pheromone[np.uint32(rules.slots[np.uint64(beside(place, direction, rules.width))])]
+    if manner.rule == BY_PATH:
+        return there
+    return there / (1 + there * rules.move_costs[direction])
+
+
+@helper
+def _best_move(rules: GridRules, ant: Forager, manner: Manner, place: int) -> tuple[int, float]:
+    best, highest = NONE, 0.0
+    for direction in range(4):
+        value = _value_through(rules, ant, manner, place, direction)
+        if value > highest and rules.cells[np.uint64(beside(place, direction, rules.width))] != WALL:
+            best, highest = direction, value
+    return best, highest
+
+
+@helper
+def _learn_from_neighbours(rules: GridRules, ant: Forager, manner: Manner, place: int) -> None:
+    slot = np.uint32(rules.slots[place])
+    ant.pheromone[slot] = max(ant.pheromone[slot], _best_move(rules, ant, manner, place)[1])
+
+
+@helper
+def _visits_through(rules: GridRules, walk: Walk, ant: Forager, manner: Manner, direction: int) -> int:
+    if manner.rule == Q_LEARNING:
+        return ant.visits[4 * rules.slots[walk.at[HERE]] + direction]
+    return ant.visits[rules.slot(walk, direction)]
+
+
+@helper
+def _decide(rules: GridRules, walk: Walk, ant: Forager, manner: Manner) -> int:
+    q0 = manner.q0
+    if manner.rule != BY_PATH:
+        best, _ = _best_move(rules, ant, manner, walk.at[HERE])
+        if best != NONE and uniform(ant.stream) < q0:
+            return best
+        q0 = 0.0
+    # Exploring: the heuristic is novelty, by the visit table.
+    fewest = np.inf
+    for direction in range(4):
+        if walk.allowed[direction]:
+            fewest = min(fewest, _visits_through(rules, walk, ant, manner, direction))
+    for direction in range(4):
+        if walk.allowed[direction]:
+            slot = rules.slot(walk, direction)
+            novelty = 1 / (1 + _visits_through(rules, walk, ant, manner, direction) - fewest)
+            weight = novelty * novelty if manner.beta == 2 else novelty**manner.beta
+            if manner.rule == BY_PATH:
+                weight *= ant.pheromone[slot] ** manner.alpha
+            ant.weights[slot] = min(max(weight, LEAST_WEIGHT), GREATEST_WEIGHT)
+    return max(0, choose_next(rules, walk, ant.weights, q0, ant.stream, ant.sums))
+
+
+@helper
+def _erase_loops(rules: GridRules, ant: Forager, place: int) -> None:
+    """Add a place to the path; if it is there already, drop all that came after it."""
+    slot, length = np.uint32(rules.slots[place]), ant.counts[PATH_LENGTH]
+    index = np.int64(ant.path_index[slot])
+    if index >= length or ant.path[index] != place:
+        index = length
+    ant.path[index], ant.path_index[slot] = place, index
+    ant.counts[PATH_LENGTH] = index + 1
+
+
+@routine
+def _come_home(rules: GridRules, walk: Walk, ant: Forager, manner: Manner) -> None:
+    arrived, length = rules.finished(walk), ant.counts[PATH_LENGTH]
+    for index in range(length - 1, -1, -1):
+        if manner.rule == BY_DISTANCE:
+            _learn_from_neighbours(rules, ant, manner, ant.path[index])
+        elif manner.rule == BY_PATH and arrived:
+            slot = rules.slots[ant.path[index]]
+            ant.pheromone[slot] += manner.rho * (1 / (length - 1) - ant.pheromone[slot])
+    ant.counts[ANTS_HOME] = (ant.counts[ANTS_HOME] + 1) % manner.ants
+    if manner.evaporate_all and ant.counts[ANTS_HOME] == 0:
+        for slot in range(len(ant.pheromone)):
+            ant.pheromone[slot] = max(ant.pheromone[slot] * (1 - manner.rho), LEAST_WEIGHT)
+
+
+@kernel
+def choose_start(rules: GridRules, ant: Forager, manner: Manner, area: Array, anywhere: Array) -> int:
+    """A cell of the colony's area or, for a scout, the least visited of a few on the whole map."""
+    if uniform(ant.stream) >= manner.scouts:
+        return np.int64(area[below(ant.stream, len(area))])
+    per_cell = 4 if manner.rule == Q_LEARNING else 1
+    start, fewest = 0, np.inf
+    for _ in range(_START_DRAWS):
+        place = np.int64(anywhere[below(ant.stream, len(anywhere))])
+        visits = 0
+        for part in range(per_cell):
+            visits += ant.visits[per_cell * rules.slots[place] + part]
+        if visits < fewest:
+            start, fewest = place, visits
+    return start
+
+
+@kernel
+def set_out(rules: GridRules, walk: Walk, ant: Forager, manner: Manner, start: int) -> None:
+    start_walk(rules, walk, start)
+    ant.counts[PATH_LENGTH] = 0
+    _erase_loops(rules, ant, start)
+    if manner.rule != Q_LEARNING:
+        ant.visits[rules.slots[start]] += 1
+
+
+@helper
+def _advance(rules: GridRules, walk: Walk, ant: Forager, manner: Manner, action: int) -> bool:
+    """Make a move and learn from it. Return whether the walk is over."""
+    origin, walled_in = walk.at[HERE], not walk.allowed[action]
+    take_step(rules, walk, action)
+    place = walk.at[HERE]
+    slot = np.int64(rules.slots[place])
+    if manner.rule == Q_LEARNING:
+        slot = 4 * rules.slots[origin] + action
+        ahead = 1.0 if rules.finished(walk) else _best_move(rules, ant, manner, place)[1]
+        ant.pheromone[slot] += manner.rho * (ant.discounts[action] * ahead - ant.pheromone[slot])
+    else:
+        _erase_loops(rules, ant, place)
+        if manner.rule == BY_PATH:
+            ant.pheromone[slot] += manner.rho * (manner.tau0 - ant.pheromone[slot])
+        elif rules.finished(walk):
+            ant.pheromone[slot] = 1.0
+        else:
+            _learn_from_neighbours(rules, ant, manner, place)
+    ant.visits[slot] += 1
+    return walled_in or rules.finished(walk) or walk.at[STEPS] >= manner.max_steps
+
+
+@kernel
+def run_ants(rules: GridRules, walk: Walk, ant: Forager, manner: Manner, area: Array, anywhere: Array) -> None:
+    for _ in range(manner.ants):
+        set_out(rules, walk, ant, manner, choose_start(rules, ant, manner, area, anywhere))
+        while not _advance(rules, walk, ant, manner, _decide(rules, walk, ant, manner)):
+            pass
+        _come_home(rules, walk, ant, manner)
+
+
+@kernel
+def decide(rules: GridRules, walk: Walk, ant: Forager, manner: Manner) -> int:
+    return _decide(rules, walk, ant, manner)
+
+
+@kernel
+def advance(rules: GridRules, walk: Walk, ant: Forager, manner: Manner, action: int, cut_short: bool) -> bool:
+    home = _advance(rules, walk, ant, manner, action) or cut_short
+    if home:
+        _come_home(rules, walk, ant, manner)
+    return home
+
+
+@kernel
+def read_policy(rules: GridRules, ant: Forager, manner: Manner, starts: Array, policy: Array) -> None:
+    for place in starts:
+        policy[rules.slots[place]] = _best_move(rules, ant, manner, place)[0]

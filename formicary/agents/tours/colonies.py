@@ -1,0 +1,85 @@
+"""What TSP colonies add to any colony: merging by pieces, and local search for the classic ones."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from formicary.agents.ant_system import BEST, Nest, NoPolish, retrace
+from formicary.agents.colony import Colony, Offer
+from formicary.agents.constructive import ConstructiveColony
+from formicary.agents.parameters import Parameters
+from formicary.agents.tours.local_search import Search, descend, new_search, note_source
+from formicary.agents.tours.pieces import Merger
+from formicary.agents.tours.tour import Tour, load, new_tour, unload
+from formicary.envs.basics import Array
+from formicary.envs.compiled import compiled_methods
+from formicary.envs.problem import NONE, Walk
+from formicary.envs.tsp.rules import TourRules
+
+SMALLEST_SEARCH = 3  #: fewer cities have only one tour
+
+
+class TourColony(Colony):
+    """A colony that offers only what it changed, and takes the good pieces of what others did."""
+
+    agreed: Array | None = None  #: the tour that every colony had after the last unanimous merge
+
+    @functools.cached_property
+    def merger(self) -> Merger:
+        return Merger(self.terrain.rules.costs, self.terrain.places)
+
+    def offer(self) -> Offer:
+        if self.agreed is None:
+            return super().offer()
+        return Offer(self.cost, self.merger.difference(self.agreed, self.best))
+
+    def combine(self, offers: Sequence[Offer], unanimous: bool) -> None:
+        if self.terrain.places < SMALLEST_SEARCH:
+            return
+        leading, *others = (offer.solution for offer in sorted(offers, key=lambda offer: offer.cost))
+        if self.agreed is None:
+            merged = self.merger.merge_tours([leading, *others])
+        else:
+            merged = self.merger.merge_changes(self.agreed, leading, others)
+        if unanimous:
+            self.agreed = merged
+        self.take(merged)
+
+    def take(self, tour: Array) -> None:
+        """Go on from a merged tour, which is at least as short as the colony's own."""
+        self.welcome(tour, self.merger.length(tour), adopt=True)
+
+
+@compiled_methods
+class _TourPolish(NamedTuple):
+    tour: Tour
+    search: Search
+    source: Array
+    path: Array
+
+    def polish(self, rules: TourRules, walk: Walk, nest: Nest) -> None:
+        if nest.costs[BEST] < np.inf:
+            note_source(self.source, nest.best)
+        load(self.tour, walk.path)
+        descend(rules, self.tour, self.search, self.source, walk.path)
+        unload(self.tour, self.path)
+        retrace(rules, walk, nest, self.path)
+
+
+class ClassicTourColony(TourColony, ConstructiveColony):
+    """ACS, Ant System or MAX-MIN on the TSP."""
+
+    saved = (*ConstructiveColony.saved, "agreed")
+
+    @classmethod
+    def defaults(cls, problem: Any, given: Parameters) -> Parameters:
+        return Parameters(local_search="none").over(super().defaults(problem, given))
+
+    def local_search(self) -> Any:
+        name, cities = self.parameters.local_search, self.terrain.places
+        if name == "none" or cities < SMALLEST_SEARCH:
+            return NoPolish()
+        search = new_search(name, cities, self.terrain.rules.costs.symmetric)
+        return _TourPolish(new_tour(cities), search, np.full((cities, 2), NONE, np.int32), self.best.copy())

@@ -1,0 +1,246 @@
+"""Merging tours by pieces: partition crossover (Whitley, Hains and Howe).
+
+The difference between two tours falls into connected pieces. Each piece that shortens the tour
+and leaves it one cycle is applied. A piece that would split the tour, such as half of a double
+bridge, is fused with the piece that it interleaves with most, and tried again.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from formicary.agents.tours.tour import (
+    FORTH,
+    Tour,
+    adjacent,
+    commit,
+    key_of,
+    load,
+    neighbour,
+    new_tour,
+    reverse,
+    unload,
+)
+from formicary.envs.basics import Array
+from formicary.envs.compiled import helper, kernel, routine
+from formicary.envs.problem import NONE
+from formicary.envs.tsp.costs import Costs, distance, edge_lengths
+
+_FUSION_ROUNDS = 6
+
+
+class Change(NamedTuple):
+    """The edges in which one tour differs from another, as rows of tail and head."""
+
+    removed: Array
+    added: Array
+
+
+class _Cuts(NamedTuple):
+    """Work space. The i-th cut along the tour has the ports 2i (its tail) and 2i + 1 (its head)."""
+
+    order: Array
+    city_at: Array  #: by port
+    mate: Array  #: by port: the port that an added edge joins it to
+    port_of: Array  #: by city: its free tail port and head port
+
+
+@kernel
+def _missing_edges(path: Array, other: Array, symmetric: bool, successor: Array, edges: Array) -> int:
+    for step in range(len(other) - 1):
+        successor[other[step]] = other[step + 1]
+    count = 0
+    for step in range(len(path) - 1):
+        a, b = path[step], path[step + 1]
+        if successor[a] != b and not (symmetric and successor[b] == a):
+            edges[count, 0], edges[count, 1] = a, b
+            count += 1
+    return count
+
+
+@helper
+def _root(parent: Array, city: int) -> int:
+    while parent[city] != city:
+        parent[city] = parent[parent[city]]
+        city = np.int64(parent[city])
+    return city
+
+
+@kernel
+def _label_pieces(edges: Array, parent: Array, labels: Array) -> None:
+    for edge in range(len(edges)):
+        parent[edges[edge, 0]], parent[edges[edge, 1]] = edges[edge, 0], edges[edge, 1]
+    for edge in range(len(edges)):
+        parent[_root(parent, edges[edge, 0])] = _root(parent, edges[edge, 1])
+    for edge in range(len(edges)):
+        labels[edge] = _root(parent, edges[edge, 0])
+
+
+@helper
+def _sort(values: Array, count: int) -> None:
+    """Shell sort, in place: numba's own sort allocates, and takes seconds to compile."""
+    gap = count
+    while gap > 1:
+        gap = gap // 3 + 1 if gap > 2 else 1
+        for filled in range(gap, count):
+            value, hole = values[filled], filled
+            while hole >= gap and values[hole - gap] > value:
+                values[hole] = values[hole - gap]
+                hole -= gap
+            values[hole] = value
+
+
+@helper
+def _far_port(port: int, count: int) -> int:
+    """The other end of the path that begins at a port."""
+    return (port + (1 if port & 1 else 2 * count - 1)) % (2 * count)
+
+
+@routine
+def _leaves_one_cycle(tour: Tour, symmetric: bool, removed: Array, added: Array, cuts: _Cuts) -> bool:
+    count = len(removed)
+    for edge in range(count):
+        a, b = removed[edge, 0], removed[edge, 1]
+        tail = a if neighbour(tour, a, FORTH) == b else b
+        cuts.order[edge] = (key_of(tour, tail) << 32) | tail
+    _sort(cuts.order, count)
+    for cut in range(count):
+        tail = cuts.order[cut] & 0xFFFFFFFF
+        head = neighbour(tour, tail, FORTH)
+        cuts.city_at[2 * cut], cuts.city_at[2 * cut + 1] = tail, head
+        cuts.port_of[tail, 0], cuts.port_of[head, 1] = 2 * cut, 2 * cut + 1
+    for edge in range(count):
+        a, b = added[edge, 0], added[edge, 1]
+        side_a = int(symmetric and cuts.port_of[a, 0] == NONE)
+        side_b = int(not (symmetric and cuts.port_of[b, 1] == NONE))
+        port_a, port_b = cuts.port_of[a, side_a], cuts.port_of[b, side_b]
+        cuts.port_of[a, side_a] = cuts.port_of[b, side_b] = NONE
+        cuts.mate[port_a], cuts.mate[port_b] = port_b, port_a
+    port, paths = _far_port(cuts.mate[0], count), 1
+    while port != 0:
+        port, paths = _far_port(cuts.mate[port], count), paths + 1
+    return paths == count
+
+
+@routine
+def _reconnect(tour: Tour, count: int, cuts: _Cuts) -> None:
+    """Bring the paths between the cuts into their new order, one after another."""
+    port = 0
+    for _ in range(count - 1):
+        end, entry = cuts.city_at[port], cuts.city_at[cuts.mate[port]]
+        port = _far_port(cuts.mate[port], count)
+        if key_of(tour, entry) < key_of(tour, cuts.city_at[port]):
+            if neighbour(tour, end, FORTH) == entry:
+                continue
+            reverse(tour, entry, cuts.city_at[port])
+        reverse(tour, neighbour(tour, end, FORTH), entry)
+        commit(tour)
+
+
+@kernel
+def _try_pieces(
+    costs: Costs, tour: Tour, change: Change, bounds: Array, least_gain: float, cuts: _Cuts, places: Array
+) -> None:
+    """Apply the good pieces. For each that would split the tour, note where its cuts lie."""
+    for piece in range(len(bounds) - 1):
+        first, last = bounds[piece], bounds[piece + 1]
+        removed, added = change.removed[first:last], change.added[first:last]
+        gain, intact = 0.0, True
+        for edge in range(len(removed)):
+            a, b = removed[edge, 0], removed[edge, 1]
+            intact &= adjacent(tour, a, b) if costs.symmetric else neighbour(tour, a, FORTH) == b
+            gain += distance(costs, a, b) - distance(costs, added[edge, 0], added[edge, 1])
+        if not intact:
+            continue
+        if not _leaves_one_cycle(tour, costs.symmetric, removed, added, cuts):
+            for edge in range(first, last):
+                places[edge] = 0
+        elif gain >= least_gain:
+            _reconnect(tour, len(removed), cuts)
+    for edge in range(len(places)):
+        if places[edge] != NONE:
+            places[edge] = key_of(tour, change.removed[edge, 0])
+
+
+def _fuse(labels: Array, places: Array, cities: int) -> Array:
+    """New labels, by old label, that pair up the pieces whose cuts alternate most often."""
+    along = labels[np.argsort(places, kind="stable")].astype(np.int64)
+    following = np.roll(along, -1)
+    codes = np.minimum(along, following) * cities + np.maximum(along, following)
+    pairs, meetings = np.unique(codes[along != following], return_counts=True)
+    renamed, taken = np.arange(cities, dtype=np.int32), set()
+    for pair in pairs[np.argsort(-meetings, kind="stable")].tolist():
+        a, b = divmod(pair, cities)
+        if a not in taken and b not in taken:
+            renamed[b] = a
+            taken |= {a, b}
+    return renamed
+
+
+class Merger:
+    """Compares and merges the tours of one problem, each given as a closed path."""
+
+    def __init__(self, costs: Costs, cities: int) -> None:
+        self._costs, self._cities = costs, cities
+        self._tour = new_tour(cities)
+        self._scratch = np.zeros(cities, np.int32)
+        self._edges = np.zeros((cities, 2), np.int32)
+        ports = [np.zeros(2 * cities, np.int32) for _ in range(2)]
+        self._cuts = _Cuts(np.zeros(cities, np.int64), *ports, np.full((cities, 2), NONE, np.int32))
+
+    def length(self, path: Array) -> float:
+        return float(edge_lengths(self._costs, path[:-1], path[1:]).sum())
+
+    def difference(self, old: Array, new: Array) -> Change:
+        def missing(path: Array, other: Array) -> Array:
+            count = _missing_edges(path, other, self._costs.symmetric, self._scratch, self._edges)
+            return self._edges[:count].copy()
+
+        return Change(missing(old, new), missing(new, old))
+
+    def merge_changes(self, base: Array, leading: Change, others: Sequence[Change]) -> Array:
+        """`base` with all of the leading change, and then the good pieces of the others."""
+        load(self._tour, base)
+        if len(leading.removed):
+            self._try(leading, np.array([0, len(leading.removed)]), -np.inf)
+        for change in others:
+            self._apply_good_pieces(change)
+        merged = np.empty_like(base)
+        unload(self._tour, merged)
+        return merged
+
+    def merge_tours(self, paths: Sequence[Array]) -> Array:
+        """The shortest tour, improved by the good pieces of the others."""
+        merged, *others = sorted(paths, key=self.length)
+        for other in others:
+            load(self._tour, merged)
+            self._apply_good_pieces(self.difference(merged, other))
+            merged = np.empty_like(merged)
+            unload(self._tour, merged)
+        return merged
+
+    def _try(self, change: Change, bounds: Array, least_gain: float) -> Array:
+        places = np.full(len(change.removed), NONE, np.int64)
+        _try_pieces(self._costs, self._tour, change, bounds, least_gain, self._cuts, places)
+        return places
+
+    def _apply_good_pieces(self, change: Change) -> None:
+        edges = np.concatenate(change)
+        all_labels = np.empty(len(edges), np.int32)
+        _label_pieces(edges, self._scratch, all_labels)
+        # A piece has as many added edges as removed ones, so sorting by label lines them up.
+        labels, added_labels = all_labels.reshape(2, -1)
+        for _ in range(_FUSION_ROUNDS):
+            if not len(labels):
+                return
+            order = np.argsort(labels, kind="stable")
+            change = Change(change.removed[order], change.added[np.argsort(added_labels, kind="stable")])
+            labels = labels[order]
+            bounds = np.flatnonzero(np.diff(labels, prepend=NONE, append=NONE))
+            places = self._try(change, bounds, 0.0)
+            waiting = places != NONE
+            change, labels = Change(change.removed[waiting], change.added[waiting]), labels[waiting]
+            if len(bounds) == 2 or not len(labels):
+                return
+            labels = added_labels = _fuse(labels, places[waiting], self._cities)[labels]

@@ -1,0 +1,45 @@
+"""The transition rule that every constructive colony shares (thesis, Algorithm 3, lines 14-21)."""
+
+import numpy as np
+
+from formicary.envs.basics import Array
+from formicary.envs.compiled import helper
+from formicary.envs.compiled.randomness import uniform
+from formicary.envs.problem import NONE, Rules, Walk
+
+LEAST_WEIGHT = 1e-30  #: keeps legal moves possible, and float32 arithmetic off its slow path
+GREATEST_WEIGHT = 1e30
+
+
+@helper
+def _legal_weight(rules: Rules, walk: Walk, weights: Array, option: int) -> np.float32:
+    allowed = walk.allowed[np.uint64(rules.action(walk, option))]
+    return weights[np.uint64(rules.slot(walk, option))] * np.float32(allowed)
+
+
+@helper
+def choose_next(rules: Rules, walk: Walk, weights: Array, q0: float, stream: Array, sums: Array) -> int:
+    """The option with the greatest weight with probability `q0`, else one drawn by weight.
+
+    Returns -1 if no option is legal. No loop branches on data, which no processor could predict.
+    """
+    options = rules.options(walk)
+    if q0 > 0 and uniform(stream) < q0:
+        # Positive floats order as their bits do, so one integer maximum also carries the option.
+        best = 0
+        for option in range(options):
+            bits = np.float32(weights[np.uint64(rules.slot(walk, option))]).view(np.int32)
+            allowed = walk.allowed[np.uint64(rules.action(walk, option))]
+            best = max(best, ((np.int64(bits) << 32) - option) * allowed)
+        return -best & 0xFFFFFFFF if best else NONE
+    total = np.float32(0)
+    for option in range(options):
+        total += _legal_weight(rules, walk, weights, option)
+        sums[option] = total
+    if total == 0:
+        return NONE
+    mark = np.float32(uniform(stream) * 0.9999999) * total
+    passed = 0
+    for option in range(options):
+        passed += sums[option] <= mark
+    return passed

@@ -1,0 +1,40 @@
+"""The error for bad input, and the checks that raise it."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any, TypeAlias
+
+import numpy.typing as npt
+
+Array: TypeAlias = npt.NDArray[Any]
+
+
+class InputError(ValueError):
+    """A file, option or argument cannot be used. The message says which, and why."""
+
+
+def whole_number(name: str, value: Any, least: int, most: float = 2**62) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+        span = f"of at least {least}" if most >= 2**62 else f"from {least} to {most:,}"
+        raise InputError(f"{name} must be a whole number {span}, not {value!r}")
+    return int(value)
+
+
+def number(name: str, value: Any, least: float, most: float = math.inf) -> float:
+    real = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    if not real or not least <= value <= most:
+        span = f"of at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
+        raise InputError(f"{name} must be a number {span}, not {value!r}")
+    return float(value)
+
+
+def one_of(name: str, value: Any, choices: Collection[Any]) -> Any:
+    if not any(isinstance(value, type(choice)) and value == choice for choice in choices):
+        raise InputError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")
+    return value
+
+
+def at_most(what: str, amount: int, limit: int) -> None:
+    if amount > limit:
+        raise InputError(f"{amount:,} {what} are more than the limit of {limit:,}")

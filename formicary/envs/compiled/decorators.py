@@ -1,0 +1,89 @@
+"""The four kinds of compiled function. numba's private options appear only here."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba import types
+from numba.extending import overload_method
+
+from formicary.envs.compiled.cache import KernelCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Bundle = TypeVar("Bundle", bound=type)
+
+# Without `_nrt=False`, each bundle of arrays passed to a helper costs 50 ns in reference counts.
+_COMMON: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_INNER: dict[str, Any] = {**_COMMON, "no_cpython_wrapper": True}
+
+
+def _compile(function: Function, **options: Any) -> Any:
+    dispatcher = numba.njit(**options)(function)
+    resolve = dispatcher.get_call_template
+
+    def resolve_widened(args: Any, keywords: Any) -> Any:
+        # One compilation serves callers that pass int32, int64 or a literal.
+        plain = [types.unliteral(kind) for kind in args]
+        wide = [types.int64 if kind in (types.int32, types.uint32) else kind for kind in plain]
+        return resolve(tuple(wide), keywords)
+
+    dispatcher.get_call_template = resolve_widened
+    return dispatcher
+
+
+def _entry(function: Function, **options: Any) -> Function:
+    dispatcher = _compile(function, nogil=True, **options)
+    dispatcher._cache = KernelCache(function)
+    return cast(Function, dispatcher)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It is cached, frees the GIL and cannot allocate."""
+    return _entry(function, **_COMMON)
+
+
+def allocating_kernel(function: Function) -> Function:
+    """Compile a kernel that may create arrays."""
+    return _entry(function, **{**_COMMON, "_nrt": True})
+
+
+def helper(function: Function) -> Function:
+    """Compile a small function that only compiled code may call, inlined into its callers."""
+    return cast(Function, _compile(function, forceinline=True, **_INNER))
+
+
+def routine(function: Function) -> Function:
+    """Compile a larger function that only compiled code may call."""
+    return cast(Function, _compile(function, forceinline=False, **_INNER))
+
+
+def bind(function: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
+    """Fix a kernel's arguments, which spares each later call the work of typing them."""
+    entry = cast(Any, function).compile(tuple(numba.typeof(each) for each in arguments))
+    return functools.partial(entry, *arguments)
+
+
+_methods: dict[tuple[type, str], Callable[..., Any]] = {}
+_exposed: set[str] = set()
+
+
+def _expose(name: str, model: Callable[..., Any]) -> None:
+    def look_up(bundle: Any, *_: Any) -> Any:
+        return _methods.get((bundle.instance_class, name))
+
+    look_up.__signature__ = inspect.signature(model)  # type: ignore[attr-defined]
+    options = {**_COMMON, "forceinline": True}
+    overload_method(types.BaseNamedTuple, name, strict=False, jit_options=options)(look_up)
+    _exposed.add(name)
+
+
+def compiled_methods(bundle: Bundle) -> Bundle:
+    """Let compiled code call the public methods of a NamedTuple."""
+    for name, method in vars(bundle).items():
+        if inspect.isfunction(method) and not name.startswith("_"):
+            _methods[bundle, name] = method
+            if name not in _exposed:
+                _expose(name, method)
+    return bundle

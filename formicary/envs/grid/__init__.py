@@ -1,0 +1,1 @@
+"""Gridworld: find the way to a goal from every open cell."""

@@ -1,0 +1,67 @@
+"""Text maps, and the maps of the Moving AI benchmarks (Sturtevant, 2012)."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from formicary.envs.basics import Array, InputError, at_most
+from formicary.envs.grid.problem import MAX_CELLS, Gridworld
+from formicary.envs.grid.rules import GOAL, OPEN, WALL
+
+_TEXT_LEGEND = {"#": WALL, "G": GOAL, "g": GOAL, **dict.fromkeys(".123456789", OPEN)}
+_MOVING_AI_LEGEND = {**dict.fromkeys(".GS", OPEN), **dict.fromkeys("@OTW", WALL)}
+_MOVING_AI_HEADER = re.compile(
+    r"^[ \t]*type\s+\w+\s+(height|width)\s+(\d{1,9})\s+(?!\1)(?:height|width)\s+(\d{1,9})\s+map\b", re.I | re.M
+)
+_MAP_ROW = re.compile(r"^[ \t]*(?=\S*(?:[#Gg]|\.\.))[#.Gg1-9]+[ \t]*$", re.M)
+_HEAD = 100_000
+
+
+def looks_like_map(text: str) -> bool:
+    return bool(_MOVING_AI_HEADER.search(text, 0, _HEAD) or _MAP_ROW.search(text, 0, _HEAD))
+
+
+def _rows(text: str, first_line: int) -> dict[int, str]:
+    """The lines that are not blank, by line number."""
+    at_most("characters in a map", len(text), 2 * MAX_CELLS)
+    return {number: row for number, line in enumerate(text.split("\n"), first_line) if (row := line.strip())}
+
+
+def _cells(rows: dict[int, str], legend: dict[str, int], width: int) -> tuple[Array, Array]:
+    at_most("cells", len(rows) * width, MAX_CELLS)
+    unknown = re.compile(f"[^{re.escape(''.join(legend))}]")
+    for number, row in rows.items():
+        if found := unknown.search(row):
+            raise InputError(f"line {number}, column {found.start() + 1}: {found[0]!r} is none of {' '.join(legend)}")
+        if len(row) != width:
+            raise InputError(f"line {number} has {len(row)} cells, but the map is {width} wide")
+    letters = np.frombuffer("".join(rows.values()).encode(), np.uint8).reshape(len(rows), width)
+    meaning = np.zeros(128, np.int8)
+    meaning[[ord(letter) for letter in legend]] = list(legend.values())
+    return meaning[letters], letters
+
+
+def parse_map(text: str, name: str, goals: Iterable[Any] = ()) -> Gridworld:
+    if header := _MOVING_AI_HEADER.search(text, 0, _HEAD):
+        height, width = (int(size) for size in header.group(2, 3)[:: 1 if header[1].lower() == "height" else -1])
+        at_most("cells", height * width, MAX_CELLS)
+        rows = _rows(text[header.end() :].upper(), text.count("\n", 0, header.end()) + 1)
+        if len(rows) != height:
+            raise InputError(f"the header promises {height} rows, but {len(rows)} follow")
+        if not goals:
+            raise InputError("a Moving AI map marks no goal: give one with --goal ROW,COL")
+        return Gridworld.with_goals(_cells(rows, _MOVING_AI_LEGEND, width)[0], goals, name=name)
+
+    rows = _rows(text, 1)
+    for number, row in list(rows.items()):
+        # A title is mostly words, which tells it from a row with a typing error.
+        if len(re.findall(r"[^\W\dGg]", row)) * 2 <= len(row):
+            break
+        del rows[number]
+    if not rows:
+        raise InputError("there is no map: draw one with # for walls, . for open cells and G for goals")
+    cells, letters = _cells(rows, _TEXT_LEGEND, len(next(iter(rows.values()))))
+    zones = np.where((letters >= ord("1")) & (letters <= ord("9")), letters - ord("0"), 0)
+    return Gridworld.with_goals(cells, goals, zones=zones, name=name)

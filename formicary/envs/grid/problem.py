@@ -1,0 +1,191 @@
+"""A gridworld: its map, and how a policy on it is judged."""
+
+import dataclasses
+import functools
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+
+from formicary.envs.basics import Array, InputError, at_most, number, whole_number
+from formicary.envs.compiled import kernel
+from formicary.envs.grid.rules import GOAL, OPEN, WALL, GridRules
+from formicary.envs.problem import NONE, Problem, Terrain
+from formicary.envs.regions import split_plane
+
+MAX_CELLS = 25_000_000
+
+
+def checked_move_costs(costs: Any) -> tuple[float, ...]:
+    if np.shape(costs) != (4,):
+        raise InputError(f"move_costs must be four numbers, for north, east, south and west, not {costs!r}")
+    return tuple(number("a move cost", cost, 1e-3, 1e6) for cost in costs)
+
+
+@kernel
+def follow_policy(neighbours: Array, goals: Array, move_costs: Array, policy: Array, stack: Array, to_go: Array) -> None:
+    """What following a policy costs from each open cell; infinite where it reaches no goal."""
+    for slot in range(len(policy)):
+        to_go[slot] = 0 if goals[slot] else NONE
+    for first in range(len(policy)):
+        slot, depth = first, 0
+        while slot != NONE and to_go[slot] == NONE:
+            to_go[slot] = np.inf  # so that a loop ends here
+            stack[depth] = slot
+            depth += 1
+            slot = np.int64(neighbours[slot, policy[slot]]) if policy[slot] != NONE else NONE
+        cost = np.inf if slot == NONE else to_go[slot]
+        for index in range(depth - 1, -1, -1):
+            cost += move_costs[policy[stack[index]]]
+            to_go[stack[index]] = cost
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Gridworld(Problem):
+    """`cells` holds 0 for open, 1 for wall and 2 for goal; `zones` numbers start zones from 1.
+
+    A solution is a policy: for each open cell in reading order a direction, or -1.
+    """
+
+    cells: Array
+    zones: Array | None = None
+    move_costs: tuple[float, ...] = (1.0, 1.0, 1.0, 1.0)
+    name: str = "grid"
+
+    def __post_init__(self) -> None:
+        settle = functools.partial(object.__setattr__, self)
+        cells = np.asarray(self.cells)
+        at_most("cells", cells.size, MAX_CELLS)
+        if cells.ndim != 2 or not np.isin(cells, (OPEN, WALL, GOAL)).all():
+            raise InputError("a map must be a two-dimensional array of 0 (open), 1 (wall) and 2 (goal)")
+        zones = np.zeros(cells.shape, int) if self.zones is None else np.asarray(self.zones)
+        if zones.shape != cells.shape or zones.dtype.kind not in "iu":
+            raise InputError("zones must be whole numbers, in the shape of the map")
+        settle("cells", cells.astype(np.int8, order="C"))
+        settle("zones", np.where(cells == OPEN, zones, 0).astype(np.int32))
+        settle("move_costs", checked_move_costs(self.move_costs))
+        if not (cells == GOAL).any():
+            raise InputError("the map has no goal: mark one with G, or give --goal ROW,COL")
+        if not (cells == OPEN).any():
+            raise InputError("the map has no open cell to start from")
+
+    def __repr__(self) -> str:
+        return f"<Gridworld {self.name}: {self.cells.shape[0]} x {self.cells.shape[1]}>"
+
+    @classmethod
+    def with_goals(cls, cells: Array, goals: Iterable[Any], **others: Any) -> Self:
+        marked = cells.copy()
+        for goal in goals:
+            row, column = checked_cell("goal", goal, cells)
+            marked[row, column] = GOAL
+        return cls(marked, **others)
+
+    @property
+    def step_limit(self) -> int:
+        """Where a walk or an episode is cut short by default."""
+        return 4 * sum(self.cells.shape)
+
+    @functools.cached_property
+    def rules(self) -> GridRules:
+        cells = np.pad(self.cells, 1, constant_values=WALL).ravel()
+        slots = np.where(cells != WALL, np.cumsum(cells != WALL) - 1, 0).astype(np.int32)
+        return GridRules(cells, self.cells.shape[1] + 2, np.array(self.move_costs), slots)
+
+    @functools.cached_property
+    def places(self) -> Array:
+        """The place of each slot."""
+        return np.flatnonzero(self.rules.cells != WALL).astype(np.int32)
+
+    @functools.cached_property
+    def goals(self) -> Array:
+        """For each slot, whether it is a goal."""
+        return self.rules.cells[self.places] == GOAL
+
+    @functools.cached_property
+    def starts(self) -> Array:
+        return self.places[~self.goals]
+
+    @functools.cached_property
+    def neighbours(self) -> Array:
+        """For each slot and direction, the slot there, or -1 for a wall."""
+        rules = self.rules
+        around = self.places[:, None] + np.array([-rules.width, 1, rules.width, -1])
+        return np.where(rules.cells[around] != WALL, rules.slots[around], NONE).astype(np.int32)
+
+    def place_of(self, cell: Any) -> int:
+        row, column = checked_cell("start", cell, self.cells)
+        if self.cells[row, column] == GOAL:
+            raise InputError(f"the start {row},{column} is a goal")
+        return (row + 1) * self.rules.width + column + 1
+
+    def cell_of(self, place: Any) -> tuple[Any, Any]:
+        return place // self.rules.width - 1, place % self.rules.width - 1
+
+    def on_map(self, by_slot: Array, wall: Any = np.nan) -> Array:
+        """One value for each slot, laid out in the shape of the map."""
+        laid = np.full(self.cells.shape, wall, np.result_type(by_slot, wall))
+        laid[self.cells != WALL] = by_slot
+        return laid
+
+    def terrain(self, candidates: int | None = None, spread: bool = False) -> Terrain:
+        return Terrain(self.rules, np.ones(len(self.places)), 4, 0, places=len(self.rules.cells))
+
+    @property
+    def zoned(self) -> bool:
+        return bool(np.any(self.zones))
+
+    def zone(self, terrain: Terrain | None, colony: int, colonies: int) -> Array:
+        """Zones are dealt out in turn, so that every colony has one and every zone a colony."""
+        if not self.zoned:
+            return self.starts
+        labels = np.pad(self.zones, 1).ravel()[self.starts]  # type: ignore[type-var]
+        numbers = np.unique(labels[labels != 0])
+        return self.starts[np.isin(labels, numbers[colony % len(numbers) :: colonies])]
+
+    def areas(self, terrain: Terrain, count: int, generator: np.random.Generator) -> list[Array]:
+        spots = np.column_stack(self.cell_of(self.starts))
+        return [self.starts[rows] for rows in split_plane(spots, count, generator)]
+
+    def slots_at(self, terrain: Terrain, places: Array) -> Array:
+        chosen = np.zeros(terrain.slots, bool)
+        chosen[self.rules.slots[places]] = True
+        return chosen
+
+    def policy_costs(self, policy: Array) -> Array:
+        to_go = np.empty(len(self.places))
+        follow_policy(self.neighbours, self.goals, self.rules.move_costs, policy, np.empty_like(policy), to_go)
+        return to_go
+
+    @functools.cached_property
+    def optimal_costs(self) -> Array:
+        """The cheapest way to a goal from each slot. It judges policies; no colony reads it."""
+        from scipy import sparse
+
+        slots, directions = np.nonzero(self.neighbours != NONE)
+        backwards = (self.rules.move_costs[directions], (self.neighbours[slots, directions], slots))
+        graph = sparse.csr_matrix(backwards, shape=(len(self.places),) * 2)
+        return sparse.csgraph.dijkstra(graph, indices=np.flatnonzero(self.goals), min_only=True)
+
+    def score(self, solution: Array, cost: float) -> dict[str, Any]:
+        optimal, learned = self.optimal_costs, self.policy_costs(solution)
+        reachable = np.isfinite(optimal) & ~self.goals
+        reached = reachable & np.isfinite(learned)
+        return {
+            "open_cells": len(self.places),
+            "reachable_cells": int(reachable.sum()),
+            "mean_optimal_steps": float(optimal[reachable].mean()) if reachable.any() else None,
+            "reach": float(reached.sum() / reachable.sum()) if reachable.any() else None,
+            "stretch": float(learned[reached].sum() / optimal[reached].sum()) if reached.any() else None,
+        }
+
+
+def checked_cell(what: str, cell: Any, cells: Array) -> tuple[int, int]:
+    if np.shape(cell) != (2,):
+        raise InputError(f"a {what} is a row and a column, not {cell!r}")
+    row, column = (
+        whole_number(f"the {what}'s {axis}", index, 0, size - 1)
+        for axis, index, size in zip(("row", "column"), cell, cells.shape, strict=True)
+    )
+    if cells[row, column] == WALL:
+        raise InputError(f"the {what} {row},{column} is a wall")
+    return row, column

@@ -1,0 +1,62 @@
+"""How an ant or an agent moves on a grid."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from formicary.envs.basics import Array
+from formicary.envs.compiled import compiled_methods, helper
+from formicary.envs.problem import HERE, Walk
+
+OPEN, WALL, GOAL = range(3)
+DIRECTIONS = ("north", "east", "south", "west")
+
+
+@helper
+def beside(place: int, direction: int, width: int) -> int:
+    step = 1 if direction & 1 else -width
+    return place - step if direction & 2 else place + step
+
+
+@helper
+def _look_around(cells: Array, width: int, walk: Walk) -> None:
+    for direction in range(4):
+        walk.allowed[direction] = cells[np.uint64(beside(walk.at[HERE], direction, width))] != WALL
+
+
+@compiled_methods
+class GridRules(NamedTuple):
+    """An action is a direction. A place is an index into the map, flattened, with a wall around it.
+
+    The slot of a move is the open cell that it leads to.
+    """
+
+    cells: Array
+    width: int
+    move_costs: Array
+    slots: Array  #: by place; 0 for a wall
+
+    def begin(self, walk: Walk, start: int) -> None:
+        _look_around(self.cells, self.width, walk)
+
+    def options(self, walk: Walk) -> int:
+        return 4
+
+    def action(self, walk: Walk, option: int) -> int:
+        return option
+
+    def slot(self, walk: Walk, option: int) -> int:
+        return np.int64(self.slots[np.uint64(beside(walk.at[HERE], option, self.width))])
+
+    def fallback(self, walk: Walk) -> int:
+        return 0
+
+    def move(self, walk: Walk, action: int) -> float:
+        """Walking into a wall costs as much as the move would, and leads nowhere."""
+        if walk.allowed[action]:
+            walk.at[HERE] = beside(walk.at[HERE], action, self.width)
+            _look_around(self.cells, self.width, walk)
+        return self.move_costs[action]
+
+    def finished(self, walk: Walk) -> bool:
+        return self.cells[np.uint64(walk.at[HERE])] == GOAL

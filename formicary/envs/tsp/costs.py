@@ -1,0 +1,93 @@
+"""Distances between cities.
+
+Every coordinate metric is a rising function of the straight distance between points in space
+(places on the globe are unit vectors), so one neighbour search serves them all.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from formicary.envs.basics import Array
+from formicary.envs.compiled import helper, kernel, routine
+
+METRICS = ("rounded", "euclidean", "matrix", "ceiling", "att", "geo", "great-circle")
+ROUNDED, EUCLIDEAN, MATRIX, CEILING, ATT, GEO, GREAT_CIRCLE = range(len(METRICS))
+TSPLIB_PI = 3.141592
+TSPLIB_EARTH_RADIUS = 6378.388
+MEAN_EARTH_RADIUS = 6371.0088
+
+
+class Costs(NamedTuple):
+    """An open path is a tour through one extra city, the depot, which is reached by tolls."""
+
+    metric: int
+    points: Array  #: (cities, 3)
+    matrix: Array
+    tolls: Array  #: (2, cities): from the depot, and to it
+    depot: int  #: -1 for a closed tour
+    symmetric: bool
+    tolerance: float  #: a gain no larger than this may be a rounding error
+
+
+def in_space(coordinates: Array, metric: int) -> Array:
+    if metric not in (GEO, GREAT_CIRCLE):
+        return np.column_stack([coordinates, np.zeros(len(coordinates))])
+    if metric == GEO:
+        degrees = np.trunc(coordinates)
+        latitude, longitude = (TSPLIB_PI * (degrees + 5 * (coordinates - degrees) / 3) / 180).T
+    else:
+        latitude, longitude = np.radians(coordinates).T
+    ring = np.cos(latitude)
+    return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
+
+
+@helper
+def squared_gap(points: Array, a: int, b: int) -> float:
+    i, j = np.uint64(a), np.uint64(b)  # unsigned indices skip the test for negative ones
+    x, y, z = points[i, 0] - points[j, 0], points[i, 1] - points[j, 1], points[i, 2] - points[j, 2]
+    return x * x + y * y + z * z
+
+
+@routine
+def _rare_distance(metric: int, squared: float) -> float:
+    if metric == ATT:
+        return np.ceil(math.sqrt(squared / 10))
+    angle = 2 * math.asin(min(1.0, math.sqrt(squared) / 2))
+    if metric == GEO:
+        return np.floor(TSPLIB_EARTH_RADIUS * angle + 1)
+    return MEAN_EARTH_RADIUS * angle
+
+
+@helper
+def distance(costs: Costs, a: int, b: int) -> float:
+    if a == costs.depot:
+        return costs.tolls[0, b]
+    if b == costs.depot:
+        return costs.tolls[1, a]
+    if costs.metric == MATRIX:
+        return costs.matrix[a, b]
+    squared = squared_gap(costs.points, a, b)
+    if costs.metric == ROUNDED:
+        return np.floor(math.sqrt(squared) + 0.5)
+    if costs.metric == EUCLIDEAN:
+        return math.sqrt(squared)
+    if costs.metric == CEILING:
+        return np.ceil(math.sqrt(squared))
+    return _rare_distance(costs.metric, squared)
+
+
+@kernel
+def _measure(costs: Costs, tails: Array, heads: Array, lengths: Array) -> None:
+    for edge in range(len(tails)):
+        lengths[edge] = distance(costs, tails[edge], heads[edge])
+
+
+def edge_lengths(costs: Costs, tails: Array, heads: Array) -> Array:
+    """The lengths of many edges, in the shape that `tails` and `heads` broadcast to."""
+    shape = np.broadcast_shapes(tails.shape, heads.shape)
+    flat = [np.broadcast_to(ends, shape).astype(np.int32, order="C").ravel() for ends in (tails, heads)]
+    lengths = np.empty(len(flat[0]))
+    _measure(costs, flat[0], flat[1], lengths)
+    return lengths.reshape(shape)

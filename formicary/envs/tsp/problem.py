@@ -1,0 +1,247 @@
+"""A TSP instance: its cities, how distance is measured, and where the route starts and ends."""
+
+import dataclasses
+import functools
+import hashlib
+import math
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from formicary import data
+from formicary.envs.basics import Array, InputError, at_most, one_of, whole_number
+from formicary.envs.problem import NONE, Problem, Terrain, share_out
+from formicary.envs.regions import split_plane
+from formicary.envs.tsp.costs import METRICS, Costs, edge_lengths, in_space
+from formicary.envs.tsp.rules import TourRules
+
+if TYPE_CHECKING:
+    from formicary.envs.tsp.neighbours import Neighbourhood
+
+MAX_CITIES = 10_000_000
+MAX_MATRIX_CITIES = 20_000
+MAX_SLOTS = 400_000_000
+MAX_MAGNITUDE = 1e100
+DEFAULT_CANDIDATES = 20
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class TSP(Problem):
+    """Cities given by `coordinates`, or by a `matrix` in which ``inf`` means no edge.
+
+    Coordinates are x and y, or latitude and longitude for the metrics ``geo`` and
+    ``great-circle``. `start` and `end` are city numbers; an `end` makes the route an open path.
+    """
+
+    coordinates: Array | None = None
+    matrix: Array | None = None
+    metric: str = "euclidean"
+    name: str = "cities"
+    city_names: tuple[str, ...] | None = None
+    start: int | None = None
+    end: int | None = None
+    open_path: bool = False
+
+    def __post_init__(self) -> None:
+        settle = functools.partial(object.__setattr__, self)
+        if self.coordinates is not None:
+            settle("coordinates", _checked_coordinates(self.coordinates, self.metric))
+        if self.matrix is not None:
+            settle("matrix", _checked_matrix(self.matrix))
+            settle("metric", "matrix")
+        elif self.coordinates is None or self.metric == "matrix":
+            raise InputError("a TSP needs coordinates or a distance matrix")
+        one_of("distance", self.metric, METRICS)
+        if self.city_names is not None:
+            settle("city_names", tuple(map(str, self.city_names)))
+        for what, column in (("coordinates", self.coordinates), ("names", self.city_names)):
+            if column is not None and len(column) != self.cities:
+                raise InputError(f"there are {self.cities} cities but {len(column)} {what}")
+        for label in ("start", "end"):
+            if getattr(self, label) is not None:
+                settle(label, self._city_number(label, getattr(self, label)))
+        if self.end is not None:
+            settle("open_path", self.end != self.start)
+            settle("end", self.end if self.open_path else None)
+
+    def _city_number(self, label: str, city: int | str) -> int:
+        if isinstance(city, str):
+            count = (self.city_names or ()).count(city)
+            if count == 1:
+                return (self.city_names or ()).index(city)
+            if count or not city.isdecimal():
+                raise InputError(f"{label}: {count or 'no'} cities are named {city!r}")
+            city = int(city)
+        return whole_number(label, city, 0, self.cities - 1)
+
+    def __repr__(self) -> str:
+        return f"<TSP {self.name}: {self.cities:,} cities, {self.metric}>"
+
+    @classmethod
+    def from_array(cls, array: Any) -> Self:
+        """Rows of two numbers are points, also when there are just two; a square is a matrix."""
+        values = _numbers(array, "the array")
+        return cls(values) if values.shape[1:] == (2,) else cls(matrix=values)
+
+    @property
+    def cities(self) -> int:
+        return len(self.matrix if self.matrix is not None else self.coordinates)  # type: ignore[arg-type]
+
+    @functools.cached_property
+    def optimum(self) -> float | None:  # type: ignore[override]
+        """The published optimal length, looked up by content, since names are not reliable."""
+        return None if self.open_path else data.published_optimum(self.cities, self.fingerprint)
+
+    def fingerprint(self) -> str:
+        numbers = self.matrix if self.matrix is not None else self.coordinates
+        return hashlib.sha256(self.metric.encode() + np.asarray(numbers, "<f8").tobytes()).hexdigest()[:16]
+
+    @functools.cached_property
+    def plane(self) -> Array | None:
+        """Where to draw the cities, if they have positions."""
+        if self.coordinates is not None and self.metric in ("geo", "great-circle"):
+            return self.coordinates[:, ::-1]
+        return self.coordinates
+
+    @functools.cached_property
+    def costs(self) -> Costs:
+        metric = METRICS.index(self.metric)
+        points, matrix, symmetric = np.zeros((0, 3)), np.zeros((0, 0)), True
+        if self.matrix is not None:
+            matrix, symmetric = self.matrix, bool(np.array_equal(self.matrix, self.matrix.T))
+            longest = float(matrix.max())
+            if longest == math.inf:
+                # One missing edge costs more than any tour without one, so search removes it.
+                longest = 2 * self.cities * (float(matrix.max(where=matrix < math.inf, initial=0)) or 1)
+                matrix = np.minimum(matrix, longest)
+        else:
+            points = in_space(self.coordinates, metric)  # type: ignore[arg-type]
+            on_globe = self.metric in ("geo", "great-circle")
+            longest = 20_040.0 if on_globe else float(np.linalg.norm(np.ptp(points, axis=0)))
+        tolls = np.zeros((2, self.cities + 1 if self.open_path else 0))
+        if self.open_path and (self.start, self.end) != (None, None):
+            tolls[:] = 4 * (math.ceil(longest) if self.metric != "euclidean" else longest) or 1
+            for side, city in enumerate((self.start, self.end)):
+                if city is not None:
+                    tolls[slice(None) if symmetric else side, city] = 0
+        depot = self.cities if self.open_path else NONE
+        return Costs(metric, points, matrix, tolls, depot, symmetric, (longest or 1) * 1e-13)
+
+    @functools.cached_property
+    def neighbourhood(self) -> "Neighbourhood":
+        from formicary.envs.tsp.neighbours import Neighbourhood  # environments do without scipy
+
+        return Neighbourhood(self.costs, None if self.matrix is not None else self.plane)
+
+    def terrain(self, candidates: int | None = None, spread: bool = False) -> Terrain:
+        from formicary.envs.tsp.neighbours import find_twins
+
+        count = min(candidates or DEFAULT_CANDIDATES, self.cities)
+        at_most("candidate edges", self.cities * count, MAX_SLOTS)
+        chosen, lengths = self.neighbourhood.candidates(count, spread)
+        twins = np.arange(chosen.size, dtype=np.uint32)
+        if self.costs.symmetric:
+            find_twins(chosen, twins)
+        # 1/d, scaled within each row, which leaves every choice as it was and never overflows.
+        softened = np.maximum(lengths, 1e-3 * (np.median(lengths) or lengths.mean()) or 1.0)
+        heuristic = (softened[:, :1] / softened).ravel()
+        size = len(chosen)
+        rules = TourRules(self.costs, chosen, lengths)
+        return Terrain(rules, heuristic, size, size, memory=size + 2, places=size, twins=twins)
+
+    def zone(self, terrain: Terrain, colony: int, colonies: int) -> Array:
+        return self.neighbourhood.sweep
+
+    @functools.cached_property
+    def _swept_plane(self) -> Array:
+        assert self.plane is not None
+        return self.plane[self.neighbourhood.sweep]
+
+    def areas(self, terrain: Terrain, count: int, generator: np.random.Generator) -> list[Array]:
+        if self.matrix is None:
+            sweep = self.neighbourhood.sweep
+            return [sweep[rows] for rows in split_plane(self._swept_plane, count, generator)]
+        from formicary.envs.tsp.neighbours import spread_from
+
+        return share_out(spread_from(terrain.rules.candidates, int(generator.integers(self.cities))), count)
+
+    def reported_cost(self, cost: Any) -> Any:
+        one_end_free = self.open_path and (self.start is None) != (self.end is None)
+        return cost - self.costs.tolls.max() if one_end_free else cost
+
+    def route(self, solution: Array) -> Array:
+        """A colony's solution as the user asked for it: from the start, and without the depot."""
+        cycle = solution[:-1]
+        first = self.cities if self.open_path else self.start or 0
+        cycle = np.roll(cycle, -int(np.argmax(cycle == first)))
+        if not self.open_path:
+            return cycle
+        path = cycle[1:]
+        if self.costs.symmetric and (path[-1] == self.start or path[0] == self.end):
+            path = path[::-1]
+        head, tail = ([] if city is None else [city] for city in (self.start, self.end))
+        return np.concatenate([head, path[~np.isin(path, head + tail)], tail]).astype(np.int32)
+
+    def length(self, tour: Any) -> float:
+        """The length of a route through every city once, given as zero-based numbers."""
+        order = np.asarray(tour)
+        if order.dtype.kind not in "iu" or not np.array_equal(np.sort(order), np.arange(self.cities)):
+            raise InputError(f"a tour must hold each of the {self.cities} cities exactly once")
+        closed = not self.open_path and self.cities > 1
+        tails, heads = (order, np.roll(order, -1)) if closed else (order[:-1], order[1:])
+        if self.matrix is not None:
+            return math.fsum(self.matrix[tails, heads])
+        return math.fsum(edge_lengths(self.costs, tails, heads))
+
+    def describe(self, tour: Any) -> dict[str, Any]:
+        """A route's length, and its gap in percent where the optimum is known."""
+        length = self.length(tour)
+        gap = 100 * (length / self.optimum - 1) if self.optimum else None
+        whole = length.is_integer() and length < 2**53
+        return {"length": int(length) if whole else length, "gap": gap}
+
+    def score(self, solution: Array, cost: float) -> dict[str, Any]:
+        tour = self.route(solution)
+        score = {**self.describe(tour), "tour": tour.tolist()}
+        if score["length"] == math.inf:
+            raise InputError(f"{self.name}: found no route that avoids the missing edges; there may be none")
+        if self.city_names:
+            score["names"] = [self.city_names[city] for city in tour]
+        return score
+
+
+def _numbers(values: Any, what: str) -> Array:
+    try:
+        return np.array(values, np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} must hold rows of numbers: {error}") from None
+
+
+def _checked_coordinates(values: Any, metric: str) -> Array:
+    points = _numbers(values, "coordinates")
+    if points.ndim != 2 or points.shape[1] != 2 or not len(points):
+        raise InputError(f"coordinates must have the shape (cities, 2), not {points.shape}")
+    at_most("cities", len(points), MAX_CITIES)
+    limits = (90, 360) if metric == "great-circle" else (MAX_MAGNITUDE, MAX_MAGNITUDE)
+    for city in np.flatnonzero(~(np.abs(points) <= limits).all(axis=1))[:1]:
+        raise InputError(
+            f"city {city + 1} is at {tuple(points[city].tolist())}, "
+            f"but coordinates must lie within ±{limits[0]:g} and ±{limits[1]:g}"
+        )
+    return points + 0.0  # turns -0.0 into 0.0, for the fingerprint
+
+
+def _checked_matrix(values: Any) -> Array:
+    matrix = _numbers(values, "a distance matrix")
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not len(matrix):
+        raise InputError(f"expected points of shape (cities, 2) or a square matrix, not {matrix.shape}")
+    at_most("cities in a matrix", len(matrix), MAX_MATRIX_CITIES)
+    np.fill_diagonal(matrix, 0)
+    usable = (matrix >= 0) & ((matrix <= MAX_MAGNITUDE) | (matrix == math.inf))
+    if not usable.all():
+        row, column = np.argwhere(~usable)[0]
+        raise InputError(
+            f"the distance in row {row + 1}, column {column + 1} is {matrix[row, column]:g}, "
+            f"but must be from 0 to {MAX_MAGNITUDE:g}, or inf for no edge"
+        )
+    return matrix

@@ -1,0 +1,75 @@
+"""How an ant or an agent builds a tour: every city once, then back to the first."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from formicary.envs.basics import Array
+from formicary.envs.compiled import compiled_methods, routine
+from formicary.envs.problem import HERE, NONE, STEPS, Walk
+from formicary.envs.tsp.costs import MATRIX, Costs, distance, squared_gap
+
+
+@routine
+def _nearest_open_city(costs: Costs, walk: Walk) -> int:
+    # `memory` holds a count, then cities that were open when last seen. Dropping the visited
+    # ones only here, where the list is read, keeps an ordinary move cheap.
+    listed = walk.memory
+    if listed[0] == NONE:
+        listed[0] = len(walk.allowed)
+        for city in range(len(walk.allowed)):
+            listed[city + 1] = city
+    kept = 0
+    for entry in range(1, int(listed[0]) + 1):
+        listed[np.uint64(kept + 1)] = listed[entry]
+        kept += walk.allowed[np.uint32(listed[entry])]
+    listed[0] = kept
+
+    here, nearest, least = walk.at[HERE], np.int64(walk.path[0]), np.inf
+    by_points = costs.metric != MATRIX and here != costs.depot
+    for entry in range(1, kept + 1):
+        city = int(listed[entry])
+        gap = squared_gap(costs.points, here, city) if by_points else distance(costs, here, city)
+        if gap < least:
+            nearest, least = city, gap
+    return nearest
+
+
+@compiled_methods
+class TourRules(NamedTuple):
+    """An action is the next city. Slot ``city * k + rank`` is the edge to a city's candidate."""
+
+    costs: Costs
+    candidates: Array  #: (cities, k), nearest first
+    lengths: Array  #: of the candidate edges
+
+    def begin(self, walk: Walk, start: int) -> None:
+        if self.costs.depot != NONE:
+            walk.at[HERE] = self.costs.depot
+        for city in range(len(walk.allowed)):
+            walk.allowed[city] = 1
+        walk.allowed[walk.at[HERE]] = len(walk.allowed) == 1
+        walk.memory[0] = NONE
+
+    def options(self, walk: Walk) -> int:
+        return self.candidates.shape[1]
+
+    def action(self, walk: Walk, option: int) -> int:
+        return self.candidates[np.uint64(walk.at[HERE]), np.uint64(option)]
+
+    def slot(self, walk: Walk, option: int) -> int:
+        return walk.at[HERE] * self.candidates.shape[1] + option
+
+    def fallback(self, walk: Walk) -> int:
+        return _nearest_open_city(self.costs, walk)
+
+    def move(self, walk: Walk, action: int) -> float:
+        cost = distance(self.costs, walk.at[HERE], action)
+        walk.at[HERE] = action
+        walk.allowed[action] = 0
+        if walk.at[STEPS] >= len(walk.allowed) - 1:
+            walk.allowed[walk.path[0]] = 1
+        return cost
+
+    def finished(self, walk: Walk) -> bool:
+        return walk.at[STEPS] == len(walk.allowed)

@@ -1,0 +1,154 @@
+"""TSPLIB files (Reinelt, 1991): instances and tours."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from formicary.envs.basics import Array, InputError, at_most
+from formicary.envs.tsp.problem import MAX_CITIES, MAX_MATRIX_CITIES, TSP
+
+_METRICS = {"EUC_2D": "rounded", "CEIL_2D": "ceiling", "ATT": "att", "GEO": "geo"}
+# Whether a layout fills the upper triangle row by row, and whether it includes the diagonal.
+_TRIANGLES = {
+    "UPPER_ROW": (True, False),
+    "LOWER_COL": (True, False),
+    "UPPER_DIAG_ROW": (True, True),
+    "LOWER_DIAG_COL": (True, True),
+    "LOWER_ROW": (False, False),
+    "UPPER_COL": (False, False),
+    "LOWER_DIAG_ROW": (False, True),
+    "UPPER_DIAG_COL": (False, True),
+}
+_KEYWORD = re.compile(r"^[^\S\n]*(?:(\w+_SECTION|EOF)\b[^\S\n]*:?|([A-Z_]+)[^\S\n]*:(.*))", re.I | re.M)
+_SIGN_OF_FORMAT = re.compile(r"^[^\S\n]*(DIMENSION[^\S\n]*:|(NODE_COORD|EDGE_WEIGHT|TOUR)_SECTION)", re.I | re.M)
+_CHARACTERS_AT_ONCE = 1 << 22
+
+
+def looks_like_tsplib(text: str) -> bool:
+    return _SIGN_OF_FORMAT.search(text, 0, 100_000) is not None
+
+
+class _Document:
+    """A file's ``KEY: value`` lines, and where each section's numbers lie."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.header: dict[str, str] = {}
+        self.sections: dict[str, tuple[int, int]] = {}
+        section, begun = None, 0
+        for match in _KEYWORD.finditer(text):
+            if section:
+                self.sections[section] = (begun, match.start())
+            section, begun = (match[1] or "").upper(), match.end()
+            if section == "EOF":
+                return
+            if section in self.sections:
+                raise InputError(f"line {self.line(begun)}: a second {section}")
+            if not section:
+                self.header[match[2].upper()] = match[3].strip()
+                if match[2].upper() == "DIMENSION":
+                    at_most("cities", self.dimension(), MAX_CITIES)
+        if section:
+            self.sections[section] = (begun, len(text))
+
+    def line(self, offset: int) -> int:
+        return self.text.count("\n", 0, offset) + 1
+
+    def word(self, key: str, default: str = "") -> str:
+        return (self.header.get(key, "").upper().split() or [default])[0]
+
+    def dimension(self) -> int:
+        word = self.word("DIMENSION")
+        if not re.fullmatch(r"0*[1-9][0-9]{0,17}", word):
+            raise InputError(f"DIMENSION must be a positive whole number, not {word!r}")
+        return int(word)
+
+    def numbers(self, section: str) -> Array:
+        if section not in self.sections:
+            raise InputError(f"there is no {section}")
+        begin, end = self.sections[section]
+        blocks = [np.zeros(0)]
+        while begin < end:
+            # In blocks, since a list of all the words would take ten times the memory.
+            stop = self.text.find("\n", begin + _CHARACTERS_AT_ONCE, end) + 1 or end
+            try:
+                blocks.append(np.array(self.text[begin:stop].split(), np.float64))
+            except ValueError:
+                for word in re.compile(r"\S+").finditer(self.text, begin, stop):
+                    try:
+                        float(word[0])
+                    except ValueError:
+                        place = f"line {self.line(word.start())}"
+                        raise InputError(f"{place}: {word[0][:40]!r} in {section} is not a number") from None
+                raise
+            begin = stop
+        return np.concatenate(blocks)
+
+    def coordinates(self, section: str) -> Array:
+        values, cities = self.numbers(section), self.dimension()
+        if len(values) != 3 * cities:
+            raise InputError(
+                f"DIMENSION promises {cities} cities, each a number and two coordinates, "
+                f"but {section} holds {len(values) / 3:.10g}"
+            )
+        rows = values.reshape(cities, 3)
+        labels, counts = np.unique(rows[:, 0], return_counts=True)
+        if len(labels) < cities:
+            raise InputError(f"{section} lists city {labels[counts.argmax()]:.10g} more than once")
+        return rows[:, 1:]
+
+    def matrix(self) -> Array:
+        cities, layout = self.dimension(), self.word("EDGE_WEIGHT_FORMAT")
+        at_most("cities in a matrix", cities, MAX_MATRIX_CITIES)
+        if layout != "FULL_MATRIX" and layout not in _TRIANGLES:
+            raise InputError(f"EDGE_WEIGHT_FORMAT {layout!r} is not FULL_MATRIX or {', '.join(_TRIANGLES)}")
+        upper, diagonal = _TRIANGLES.get(layout, (True, True))
+        expected = cities**2 if layout == "FULL_MATRIX" else cities * (cities + (1 if diagonal else -1)) // 2
+        values = self.numbers("EDGE_WEIGHT_SECTION")
+        if len(values) != expected:
+            raise InputError(
+                f"DIMENSION {cities} and {layout} need {expected} numbers, "
+                f"but EDGE_WEIGHT_SECTION holds {len(values)}"
+            )
+        if layout == "FULL_MATRIX":
+            return values.reshape(cities, cities)
+        lower = np.tri(cities, k=0 if diagonal else -1, dtype=bool)
+        matrix = np.zeros((cities, cities))
+        matrix[lower.T if upper else lower] = values
+        return matrix + matrix.T
+
+
+def parse_instance(text: str, name: str) -> TSP:
+    document = _Document(text)
+    kind = document.word("TYPE", "TSP")
+    if kind not in ("TSP", "ATSP"):
+        raise InputError(f"TYPE is {kind}, but only TSP and ATSP instances can be solved")
+    if "FIXED_EDGES_SECTION" in document.sections:
+        ends = document.numbers("FIXED_EDGES_SECTION")
+        if len(ends) >= 2:
+            raise InputError(
+                f"FIXED_EDGES_SECTION demands the fixed edge {ends[0]:g}-{ends[1]:g}, "
+                "and fixed edges are not supported"
+            )
+    weights = document.word("EDGE_WEIGHT_TYPE")
+    if weights == "EXPLICIT":
+        drawn = [each for each in ("DISPLAY_DATA_SECTION", "NODE_COORD_SECTION") if each in document.sections]
+        return TSP(document.coordinates(drawn[0]) if drawn else None, document.matrix(), name=name)
+    if weights not in _METRICS:
+        raise InputError(f"EDGE_WEIGHT_TYPE {weights!r} is not EXPLICIT, {', '.join(_METRICS)}")
+    return TSP(document.coordinates("NODE_COORD_SECTION"), metric=_METRICS[weights], name=name)
+
+
+def parse_tour(text: str) -> Array:
+    """The first tour of a file, zero-based."""
+    values = _Document(text).numbers("TOUR_SECTION")
+    values = values[: np.append(values == -1, True).argmax()]
+    if not len(values) or not ((values >= 0) & (values <= MAX_CITIES) & (values == np.floor(values))).all():
+        raise InputError("TOUR_SECTION must list whole city numbers")
+    return values.astype(np.int64) - int(values.min() > 0)
+
+
+def format_tour(name: str, tour: Sequence[int]) -> str:
+    header = [f"NAME: {' '.join(name.split())}", "TYPE: TOUR", f"DIMENSION: {len(tour)}", "TOUR_SECTION"]
+    return "\n".join([*header, *(str(city + 1) for city in tour), "-1", "EOF", ""])
