@@ -60,7 +60,7 @@ def default_candidates(problem: Problem, colonies: Sequence[Parameters]) -> int 
     if not isinstance(problem, TSP):
         return None
     if all(each.algorithm == "focused" for each in colonies):
-        return 8 if problem.matrix is None else 10
+        return 10
     return DEFAULT_CANDIDATES
 
 

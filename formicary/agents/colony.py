@@ -30,6 +30,8 @@ class Colony(ABC):
         *("last_shared", "expert_before", "expert_after"),
     )
 
+    _replaced_whole = ("area", "last_shared", "agreed", "expert_before", "expert_after")
+
     best: Array
     cost: float
 
@@ -65,6 +67,19 @@ class Colony(ABC):
     def welcome(self, solution: Array, cost: float, adopt: bool) -> None:
         """Lay pheromone on a migrant. With `adopt`, a better one becomes the colony's best."""
 
+    def reconsider(self) -> None:  # noqa: B027
+        """Bring `best` and `cost` up to date after a sync, if they follow from the pheromone."""
+
+    def checked(self, solution: Any) -> Array:
+        """A migrant, once it is known that no kernel can read out of bounds by it."""
+        path = np.asarray(solution)
+        if path.shape != self.best.shape or path.dtype.kind not in "iu" or not self._fits(path):
+            raise InputError("a migrant must have the form of a colony's best solution")
+        return path.astype(np.int32)
+
+    def _fits(self, path: Array) -> bool:
+        return 0 <= path[0] < self.terrain.places and -1 <= path.min() <= path[1:].max() < self.terrain.actions
+
     def offer(self) -> Offer:
         return Offer(self.cost, self.best.copy())
 
@@ -87,9 +102,9 @@ class Colony(ABC):
             value, present = state.get(name), getattr(self, name)
             if value is None or np.ndim(value) == 0:
                 setattr(self, name, None if value is None else value.item())
-            elif name == "area" or present is None:
+            elif name in self._replaced_whole:
                 setattr(self, name, value.copy())
             elif present.shape == value.shape:
-                present[...] = value  # in place, since kernels hold these arrays
+                present[...] = self.checked(value) if name == "best" else value  # in place, since kernels hold these arrays
             else:
                 raise InputError(f"the saved {name} of colony {self.index} does not fit its problem")

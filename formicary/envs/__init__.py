@@ -1,0 +1,1 @@
+"""Problems, their file readers, and their Gymnasium and PettingZoo faces."""

@@ -59,10 +59,12 @@ class GridColony(SteppingColony):
             counts=np.zeros(2, np.int64),
         )
         self.best = np.full(cells, NONE, np.int32)
-        self.read_policy()
+        self.reconsider()
 
-    def read_policy(self) -> None:
-        """Bring `best` and `cost` up to date with the pheromone."""
+    def _fits(self, path: Array) -> bool:
+        return bool(NONE <= path.min() <= path.max() < 4)
+
+    def reconsider(self) -> None:
         problem = self.problem
         foraging.read_policy(problem.rules, self._ant, self._manner, problem.starts, self.best)
         lost = len(self.best) * max(problem.move_costs)
@@ -75,7 +77,7 @@ class GridColony(SteppingColony):
         history = np.zeros(iterations)
         for iteration in range(iterations):
             foraging.run_ants(*self._parts(), self.area, self.problem.starts)
-            self.read_policy()
+            self.reconsider()
             history[iteration] = self.cost
         self.solutions += iterations * self.parameters.ants
         return history
@@ -106,7 +108,7 @@ class GridColony(SteppingColony):
         home = foraging.advance(*self._parts(), action, cut_short)
         self.solutions += home
         if home and self._ant.counts[ANTS_HOME] == 0:
-            self.read_policy()
+            self.reconsider()
         return home
 
 

@@ -30,6 +30,9 @@ class TourColony(Colony):
     def merger(self) -> Merger:
         return Merger(self.terrain.rules.costs, self.terrain.places)
 
+    def _fits(self, path: Array) -> bool:
+        return super()._fits(path) and path.min() >= 0 and path[0] == path[-1] and np.bincount(path[1:]).max() == 1
+
     def offer(self) -> Offer:
         if self.agreed is None:
             return super().offer()

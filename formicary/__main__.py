@@ -1,0 +1,3 @@
+from formicary.runners.cli.commands import main
+
+main()

@@ -1,0 +1,34 @@
+"""What every face offers beside its library's interface."""
+
+from typing import Any
+
+from formicary.envs.basics import InputError
+from formicary.envs.faces.arena import FRAMES_PER_SECOND, Arena
+from formicary.envs.grid.task import GridTask
+from formicary.envs.problem import Problem
+
+
+class Face:
+    arena: Arena
+
+    def _take(self, arena: Arena, **metadata: Any) -> None:
+        self.arena, self.render_mode = arena, arena.render_mode
+        self.metadata = {"render_modes": arena.task.render_modes, "render_fps": FRAMES_PER_SECOND, **metadata}
+
+    @property
+    def problem(self) -> Problem:
+        """The problem of the present episode (in a vector env, of the first)."""
+        return self.arena.task.problem_of(0)
+
+    def transitions(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:
+        """A gridworld's table of dynamics, in the form of FrozenLake's ``P``."""
+        if not isinstance(self.arena.task, GridTask):
+            raise InputError("only a gridworld has a transition table")
+        return self.arena.task.transitions()
+
+    def show_pheromone(self, colony: Any) -> None:
+        """Draw this colony's pheromone in every picture from now on; None ends that."""
+        self.arena.show_pheromone(colony)
+
+    def close(self, **_: Any) -> None:
+        self.arena.window.close()

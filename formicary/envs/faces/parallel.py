@@ -1,0 +1,145 @@
+"""The PettingZoo parallel environment, whose agents are colonies on one problem."""
+
+import operator
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from pettingzoo import ParallelEnv
+
+from formicary.envs.basics import Array, InputError, one_of, whole_number
+from formicary.envs.faces.arena import Arena, by_lane
+from formicary.envs.faces.common import Face
+from formicary.envs.faces.trail import SharedTrail
+from formicary.envs.problem import HERE
+
+MAX_AGENTS = 100_000
+
+
+class ColoniesEnv(Face, ParallelEnv):  # type: ignore[misc]
+    """Each colony sends one ant an episode from its own start zone; ants do not block each other.
+
+    With `trail` they lay and observe a shared trail, which lasts from episode to episode on a fixed
+    problem. With `lockstep` an agent that is done waits, at no cost, until all are.
+    """
+
+    def __init__(
+        self,
+        task: str,
+        colonies: int = 2,
+        trail: bool = False,
+        evaporation: float = 0.02,
+        lockstep: bool = False,
+        max_cycles: int | None = None,
+        **options: Any,
+    ) -> None:
+        count = whole_number("colonies", colonies, 1, MAX_AGENTS)
+        arena = Arena(task, count, {"max_steps": max_cycles, **options}, shared=True)
+        self._take(arena, name=f"formicary_{task}_v0", is_parallelizable=True)
+        self.lockstep = one_of("lockstep", lockstep, (True, False))
+        self.trail = SharedTrail(arena.task.trail_size, evaporation) if one_of("trail", trail, (True, False)) else None
+        if self.trail:
+            arena.trail_seen = np.zeros(arena.task.trail_in_sight(arena.lanes).shape, np.float32)
+        self.possible_agents = [f"colony_{index}" for index in range(count)]
+        self.agents: list[str] = []
+        self._lanes = {agent: lane for lane, agent in enumerate(self.possible_agents)}
+        self.observation_spaces = dict.fromkeys(self.possible_agents, arena.space())
+        self.action_spaces = {agent: spaces.Discrete(arena.task.actions) for agent in self.possible_agents}
+        own = arena.space("flat")
+        self.state_space = spaces.Box(np.tile(own.low, count), np.tile(own.high, count))
+        self._generator = np.random.default_rng()
+        self._zones: list[Array] | None = None
+
+    def observation_space(self, agent: str) -> Any:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Any:
+        return self.action_spaces[agent]
+
+    @property
+    def max_cycles(self) -> int:
+        return int(self.arena.limit[0])
+
+    @max_cycles.setter
+    def max_cycles(self, steps: int) -> None:
+        self.arena.limit[0] = whole_number("max_cycles", steps, 1)
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The option ``starts`` maps agents to where they start. A seed also clears the trail."""
+        arena, self.agents = self.arena, []
+        if seed is not None:
+            arena.seed([seed] * arena.count)
+            self._generator = np.random.default_rng([seed, 1])
+        arena.reset()
+        fresh = getattr(arena.task, "problem", None) is None
+        if fresh or self._zones is None:
+            self._zones = arena.task.zones(arena.count)
+        draws = self._generator.integers([len(zone) for zone in self._zones])
+        starts = [zone[draw] for zone, draw in zip(self._zones, draws, strict=True)]
+        for agent, start in (options or {}).get("starts", {}).items():
+            starts[self._lanes[one_of("an agent", agent, self._lanes)]] = arena.task.place(start)
+        arena.reset(starts=starts, fresh=False)
+        if self.trail and (fresh or seed is not None):
+            self.trail.clear()
+        self.agents = list(self.possible_agents)
+        return self._see()
+
+    def _of_agents(self, by_lane: list[Any]) -> dict[str, Any]:
+        if len(self.agents) == len(by_lane):
+            return dict(zip(self.agents, by_lane, strict=True))
+        return {agent: by_lane[self._lanes[agent]] for agent in self.agents}
+
+    def _see(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        arena = self.arena
+        if self.trail:
+            arena.trail_seen[...] = self.trail.read(arena.task.trail_in_sight(arena.lanes))  # type: ignore[index]
+        if self.render_mode == "human":
+            self.render()
+        rows = zip(arena.lanes.allowed.copy(), arena.positions.copy(), strict=True)
+        infos = [{"action_mask": mask, "position": position} for mask, position in rows]
+        return self._of_agents(by_lane(arena.observe())), self._of_agents(infos)
+
+    def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
+        arena, lanes = self.arena, self.arena.lanes
+        if not self.agents:
+            raise ResetNeeded("call reset before step, and again when every agent is done")
+        chosen = [0] * arena.count
+        for agent in self.agents:
+            if agent not in actions:
+                raise InputError(f"there is no action for {agent}")
+            try:
+                chosen[self._lanes[agent]] = action = operator.index(actions[agent])
+            except TypeError:
+                action = -1
+            if not 0 <= action < arena.task.actions:
+                raise arena.bad_action(actions[agent])
+        lanes.actions[:] = chosen
+        before = lanes.at[:, HERE].copy()
+        endings = arena.step()
+        if self.trail:
+            moved = before != lanes.at[:, HERE]
+            self.trail.step(arena.task.trail_marks(before[moved], lanes.at[moved, HERE]))
+        observations, infos = self._see()
+        over = lanes.ended.any(axis=1)
+        reporting = bool(endings) and (not self.lockstep or over.all())
+        terminated, truncated = (self._of_agents(column) for column in (lanes.ended & reporting).T.tolist())
+        rewards = self._of_agents(lanes.rewards.tolist())
+        if reporting:
+            finished = [agent for agent in self.agents if terminated[agent]]
+            outcomes = arena.outcomes(np.array([self._lanes[agent] for agent in finished], int))
+            for agent, outcome in zip(finished, outcomes, strict=True):
+                infos[agent] |= outcome
+            self.agents = [agent for agent in self.agents if not (terminated[agent] or truncated[agent])]
+        return observations, rewards, terminated, truncated, infos
+
+    def state(self) -> Array:
+        """Every agent's flat observation, end to end."""
+        return self.arena.flat().ravel()
+
+    def action_masks(self) -> Array:
+        return self.arena.lanes.allowed.astype(bool)
+
+    def render(self) -> Any:
+        return self.arena.render(range(self.arena.count), self.trail.read() if self.trail else None)

@@ -1,0 +1,8 @@
+"""The colours of every picture."""
+
+PAPER, INK, WALL_GREY, GOAL_GREEN, PHEROMONE_AMBER = "#ffffff", "#22272e", "#444c56", "#2da44e", "#e8890c"
+_COLONIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e6ab02", "#56b4e9", "#7b3294", "#8c510a")
+
+
+def colony_colour(index: int) -> str:
+    return _COLONIES[index % len(_COLONIES)]

@@ -1,0 +1,116 @@
+"""What an environment needs to know of a kind of problem, and the task that suits any problem."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from formicary.envs.basics import Array, InputError, number, whole_number
+from formicary.envs.compiled import compiled_methods
+from formicary.envs.compiled.randomness import below
+from formicary.envs.lanes import Lanes
+from formicary.envs.problem import HERE, Problem, Walk, share_out, take_step
+
+MAX_NUMBERS = 500_000_000  #: lanes times the size of a problem
+
+
+class Task(ABC):
+    """Holds the `world` of some lanes. With `shared`, they all play one problem."""
+
+    render_modes: ClassVar[list[str]] = []
+    options: ClassVar[tuple[str, ...]]
+
+    world: Any
+    actions: int
+    path_length: int
+    memory = 0
+    reward_scale = 1.0
+    max_steps: int
+    trail_size = 0
+
+    @abstractmethod
+    def __init__(self, lanes: int, shared: bool, **options: Any) -> None: ...
+
+    @abstractmethod
+    def problem_of(self, lane: int) -> Problem: ...
+
+    @abstractmethod
+    def sights(self, lanes: Lanes) -> dict[str, tuple[spaces.Space[Any], Array]]:
+        """The parts of an observation beside the mask: each a space, and a live array by lane."""
+
+    def positions(self, lanes: Lanes) -> Array:
+        """A live array of each lane's position, in the form that the option ``start`` takes."""
+        return lanes.at[:, HERE]
+
+    @abstractmethod
+    def place(self, start: Any) -> int:
+        """The place of a position that the user gave."""
+
+    @abstractmethod
+    def zones(self, count: int) -> list[Array]:
+        """The places where each of `count` colonies may start."""
+
+    def outcome(self, lanes: Lanes, finished: Array) -> dict[str, Array]:
+        """What `info` says of some lanes whose episode has terminated."""
+        return {"cost": lanes.spent[finished]}
+
+    def trail_marks(self, before: Array, after: Array) -> Array:
+        """Where moves between places lay the shared trail."""
+        raise InputError("this problem has no shared trail")
+
+    def trail_in_sight(self, lanes: Lanes) -> Array:
+        """For each lane, the parts of the shared trail that it observes."""
+        raise InputError("this problem has no shared trail")
+
+    def draw(self, lanes: Lanes, shown: range, mode: str, trail: Array | None, colony: Any) -> Any:
+        raise NotImplementedError
+
+
+@compiled_methods
+class _ProblemWorld(NamedTuple):
+    problem_rules: Any
+    places: int
+    penalty: float
+
+    def rules_of(self, lane: int) -> Any:
+        return self.problem_rules
+
+    def generate(self, lane: int, stream: Array) -> None:
+        pass
+
+    def draw_start(self, lane: int, stream: Array) -> int:
+        return below(stream, self.places)
+
+    def price(self, rules: Any, walk: Walk, action: int) -> float:
+        return take_step(rules, walk, action) if walk.allowed[action] else self.penalty
+
+    def look(self, lane: int, walk: Walk) -> None:
+        pass
+
+
+class ProblemTask(Task):
+    """Any `Problem`. The agent sees its place and the walk's memory; a masked action costs `penalty`."""
+
+    options = ("problem", "penalty")
+
+    def __init__(self, lanes: int, shared: bool, problem: Any = None, penalty: float = 1.0) -> None:
+        if not isinstance(problem, Problem) or not (terrain := problem.terrain()).longest_walk:
+            raise InputError(f"problem must be a formicary.Problem whose walks have a longest length, not {problem!r}")
+        self.problem = problem
+        self.world = _ProblemWorld(terrain.rules, terrain.places, number("penalty", penalty, 0))
+        self.actions, self.memory = terrain.actions, terrain.memory
+        self.path_length, self.max_steps = terrain.longest_walk + 1, 2 * terrain.longest_walk
+
+    def problem_of(self, lane: int) -> Problem:
+        return self.problem
+
+    def sights(self, lanes: Lanes) -> dict[str, tuple[spaces.Space[Any], Array]]:
+        memory = (spaces.Box(-1e38, 1e38, (self.memory,), np.float64), lanes.memory)
+        return {"position": (spaces.Discrete(self.world.places), lanes.at[:, HERE]), **({"memory": memory} if self.memory else {})}
+
+    def place(self, start: Any) -> int:
+        return whole_number("start", start, 0, self.world.places - 1)
+
+    def zones(self, count: int) -> list[Array]:
+        return share_out(np.arange(self.world.places), count)

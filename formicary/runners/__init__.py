@@ -1,0 +1,1 @@
+"""The run loop, its transports and its files, and the tools that read them."""

@@ -1,0 +1,141 @@
+"""Any colony at any iteration of a saved run."""
+
+import functools
+import os
+from typing import Any, Self
+
+import numpy as np
+
+from formicary.envs.basics import Array, InputError, whole_number
+from formicary.envs.grid.problem import Gridworld
+from formicary.envs.problem import NONE, Problem
+from formicary.envs.tsp.problem import TSP
+from formicary.runners.config import Config
+from formicary.runners.result import Result
+from formicary.runners.run import Checkpoint, Run
+from formicary.runners.store.reader import RunFile
+from formicary.runners.transport import Threads
+from formicary.sync.expertise import expert_slots
+
+
+class Replay:
+    """A run file, finished or not, as it stood when it was opened.
+
+    An `iteration` is the state after that iteration and before its sync, or with ``synced=True``
+    after it; by default the last one saved. What is not stored is recomputed from the checkpoint
+    before it, which is quickest when iterations are asked for in order.
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.file = RunFile(path)
+        self.settings: dict[str, Any] = self.file.saved("settings")
+        self.parent: dict[str, Any] | None = self.file.saved("parent")
+        self.checkpoints = sorted(self.file.checkpoints)
+        self.iterations = max(self.checkpoints, default=0)
+        self.colonies: int = self.settings["colonies"]
+        self._held: tuple[int, bool] = (0, False)
+
+    def close(self) -> None:
+        self.file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def problem(self) -> Problem:
+        return self.file.problem
+
+    @functools.cached_property
+    def config(self) -> Config:
+        with self.file.guarded():
+            return Config.from_json(self.file.attrs["config"])
+
+    @property
+    def history(self) -> Array:
+        """A table with the columns iteration, colony, seconds, cost and synced."""
+        return self.file.history.table()
+
+    @property
+    def result(self) -> Result:
+        return Result.of(self.problem, self.file.best(), self.file.attrs["stopped"], self.settings, str(self.file.path))
+
+    @functools.cached_property
+    def _run(self) -> Run:
+        run = Run(self.problem, self.config, Threads())
+        self._beginning: Checkpoint | None = run.snapshot()
+        return run
+
+    def rebuild(self, iteration: int, synced: bool = False) -> Run:
+        """The live colonies at an iteration. They are reused by the next call."""
+        run = self._run
+        nearest = max((each for each in self.checkpoints if each <= iteration), default=0)
+        held, self._held = self._held, (NONE, False)
+        if not (nearest, False) <= held <= (iteration, synced):
+            run.restore(self.file.checkpoint(nearest) if nearest else self._beginning)
+            held = (nearest, False)
+        if held == (run.progress.iteration, True) and held[0] < iteration:
+            run.advance(1)
+        run.advance_to(iteration)
+        if synced and held != (iteration, True):
+            run.synchronise()
+        history = self.file.history
+        run.progress.seconds = float(np.interp(iteration, [0, *history.iteration], [0, *history.seconds]))
+        self._held = (iteration, synced)
+        return run
+
+    def state(self, name: str, iteration: int | None = None, colony: int = 0, synced: bool = False) -> Any:
+        """A copy of any of a colony's saved arrays or numbers, or None if it has no such thing."""
+        iteration = self.iterations if iteration is None else whole_number("iteration", iteration, 0, self.iterations)
+        whole_number("colony", colony, 0, self.colonies - 1)
+        if iteration in self.file.checkpoints and not synced:
+            return self.file.read(iteration, colony, name)
+        value = getattr(self.rebuild(iteration, synced).colonies[colony], name, None)
+        return value.copy() if isinstance(value, np.ndarray) else value
+
+    def pheromone(self, iteration: int | None = None, colony: int = 0, synced: bool = False) -> Array:
+        """One value for each slot; `slots` says what they are."""
+        return self.state("pheromone", iteration, colony, synced)
+
+    def visits(self, iteration: int | None = None, colony: int = 0) -> Array:
+        return self.state("visits", iteration, colony)
+
+    def expertise(self, iteration: int | None = None, colony: int = 0, synced: bool = False) -> Array:
+        """A mask of the slots where the colony is expert: its area if it has one, and otherwise by
+        its visit table. After an AOE sync it also covers the slots taken from other experts."""
+        at = self.iterations if iteration is None else iteration
+        visits = self.visits(at, colony)
+        if synced:
+            run = self.rebuild(at, synced=True)
+            after = run.colonies[colony].expert_after
+            if run.progress.synced_at[colony] == at and after is not None:
+                return after.copy()
+        if self.config.sharing_at(at - 1).draws_areas and self.colonies > 1:
+            return self.rebuild(at).colonies[colony].slots_in_area()
+        return expert_slots(visits)
+
+    def best(self, iteration: int | None = None, colony: int | None = None, synced: bool = False) -> Array:
+        """A colony's best solution (for a TSP, its tour); by default that of the leading colony."""
+        if colony is None:
+            colony = int(np.argmin([self.state("cost", iteration, each, synced) for each in range(self.colonies)]))
+        solution = self.state("best", iteration, colony, synced)
+        return self.problem.route(solution) if isinstance(self.problem, TSP) else solution
+
+    def policy(self, iteration: int | None = None, colony: int | None = None, synced: bool = False) -> Array:
+        """A gridworld's directions in the shape of its map: 0 to 3 from north, or -1 for none."""
+        if not isinstance(self.problem, Gridworld):
+            raise InputError("only a gridworld has a policy; ask for best")
+        return self.problem.on_map(self.best(iteration, colony, synced), NONE)
+
+    @functools.cached_property
+    def slots(self) -> Array:
+        """A row for each slot: the two cities of an edge, or the row and column of a cell."""
+        if isinstance(self.problem, Gridworld):
+            cells = np.column_stack(self.problem.cell_of(self.problem.places))
+            return np.repeat(cells, 4 if self.settings["algorithm"] == "q-learning" else 1, axis=0)
+        if not isinstance(self.problem, TSP):
+            return np.arange(self._run.terrain.slots)[:, None]
+        candidates = self._run.terrain.rules.candidates.astype(np.int64)
+        return np.column_stack([np.repeat(np.arange(len(candidates)), candidates.shape[1]), candidates.ravel()])

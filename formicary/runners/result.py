@@ -1,0 +1,62 @@
+"""What a run found."""
+
+import dataclasses
+from typing import Any
+
+from formicary.envs.basics import Array
+from formicary.envs.problem import Problem
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Result:
+    """The entries of `score` are attributes too: `length`, `tour` and `gap` for a TSP; `reach`,
+    `stretch`, `open_cells`, `reachable_cells` and `mean_optimal_steps` for a gridworld."""
+
+    problem: Problem
+    solution: Array  #: as the colonies hold it; for a gridworld, the policy
+    cost: float
+    score: dict[str, Any]
+    iterations: int
+    solutions: int  #: walks finished by all ants
+    seconds: float  #: set-up and search, without imports and compiling
+    stopped: str  #: which stop was reached, or "interrupted" or "unfinished"
+    settings: dict[str, Any]  #: every option as it was used
+    out: str | None
+
+    @classmethod
+    def of(cls, problem: Problem, best: dict[str, Any], stopped: str, settings: dict[str, Any], out: str | None) -> "Result":
+        """From what a run file keeps under ``best``."""
+        solution, cost = best["solution"], float(best["cost"])
+        counts = int(best["iterations"]), int(best["solutions"]), float(best["seconds"])
+        return cls(problem, solution, cost, problem.score(solution, cost), *counts, stopped, settings, out)
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return vars(self)["score"][name]
+        except KeyError:
+            raise AttributeError(f"a result has no {name}") from None
+
+    def summary(self) -> dict[str, Any]:
+        """What ``--json`` prints."""
+        facts = ("iterations", "solutions", "seconds", "stopped", "settings", "out")
+        return {"problem": self.problem.name, **self.score, **{name: getattr(self, name) for name in facts}}
+
+    def headline(self) -> str:
+        figures = []
+        for name, value in self.score.items():
+            if name == "gap" and value is not None:
+                figures.append(f"{value:.3f}% above the optimum")
+            elif isinstance(value, int | float):
+                figures.append(f"{name.replace('_', ' ')} {value:,.{15 if isinstance(value, int) else 7}g}")
+        return f"{self.problem.name}: {', '.join(figures)}"
+
+    def __repr__(self) -> str:
+        return f"<Result {self.headline()}>"
+
+
+class Interrupted(KeyboardInterrupt):
+    """A signal ended the run. If it had a file, the run was saved and can be resumed."""
+
+    def __init__(self, result: Result | None, signal: int, out: str | None) -> None:
+        super().__init__(f"interrupted; continue with: formicary resume {out}" if out else "interrupted")
+        self.result, self.signal, self.out = result, signal, out

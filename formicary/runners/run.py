@@ -1,0 +1,172 @@
+"""Colonies at work: iterate, synchronise, snapshot and restore. No files and no clock."""
+
+import copy
+import dataclasses
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from formicary.agents.catalogue import colony_kinds, needs_spread
+from formicary.agents.colony import Colony
+from formicary.envs.basics import Array
+from formicary.envs.problem import Problem
+from formicary.runners.config import Config
+from formicary.runners.transport import Threads
+from formicary.sync.areas import AoeByAreas, note_shared
+from formicary.sync.protocols import Lesson, Progress
+from formicary.sync.schedules import NEVER
+
+_AREAS, _TOPOLOGY = 1, 2  # random streams, beside the colonies' own
+
+
+@dataclasses.dataclass
+class Checkpoint:
+    """The whole state after an iteration, before its sync."""
+
+    progress: Progress
+    colonies: list[dict[str, Any]]
+
+
+class Stride(NamedTuple):
+    costs: Array  #: a row for each iteration and a column for each colony
+    reports: list[Any]  #: one from each rank
+
+
+class Run:
+    """Every rank holds one, with its own share of the colonies, and calls the same methods."""
+
+    def __init__(self, problem: Problem, config: Config, transport: Threads) -> None:
+        self.problem, self.config, self.transport = problem, config, transport
+        self.count = len(config.colonies)
+        self.progress = Progress.at_start(self.count)
+        self.colonies = transport.locally(self._found_colonies)
+
+    def _found_colonies(self) -> dict[int, Colony]:
+        problem, config = self.problem, self.config
+        self.terrain = problem.terrain(config.candidates, needs_spread(config.colonies))
+        return {
+            index: colony_kinds(problem)[str(own.algorithm)](problem, self.terrain, own, config.seed, index, self.count)
+            for index, own in enumerate(config.colonies)
+            if self._rank_of(index) == self.transport.rank
+        }
+
+    def _rank_of(self, colony: int) -> int:
+        return colony % self.transport.size
+
+    def _each(self, work: Callable[[int], Any], colonies: Iterable[int]) -> dict[int, Any]:
+        listed = list(colonies)
+        return dict(zip(listed, self.transport.map(work, listed), strict=True))
+
+    def _in_order(self, by_rank: Iterable[Mapping[int, Any]]) -> list[Any]:
+        merged = {colony: value for share in by_rank for colony, value in share.items()}
+        return [merged[colony] for colony in range(self.count)]
+
+    def _generator(self, purpose: int) -> np.random.Generator:
+        return np.random.default_rng([self.config.seed, purpose, self.progress.iteration])
+
+    def ask(self, question: Callable[[Colony], Any]) -> list[Any]:
+        """Each colony's answer, on every rank."""
+        return self._in_order(
+            self.transport.together(lambda: {index: question(colony) for index, colony in self.colonies.items()})
+        )
+
+    def horizon(self) -> int:
+        """How many iterations may run in one stride without passing a sync."""
+        now = self.progress.iteration
+        next_era = min((start - now for start, _ in self.config.eras if start > now), default=NEVER)
+        return max(1, min(next_era, self.config.sharing_at(now).horizon(self.progress)))
+
+    def advance(self, iterations: int, report: Callable[[], Any] = lambda: None) -> Stride:
+        sharing = self.config.sharing_at(self.progress.iteration + iterations)
+
+        def work(index: int) -> tuple[Array, Any]:
+            return self.colonies[index].iterate(iterations), sharing.sense(self.colonies[index])
+
+        by_rank = self.transport.together(lambda: (self._each(work, self.colonies), report()))
+        histories, readings = zip(*self._in_order(share for share, _ in by_rank), strict=True)
+        costs = self.problem.reported_cost(np.column_stack(histories))
+        self.progress.advance(costs, readings)
+        return Stride(costs, [each for _, each in by_rank])
+
+    def advance_to(self, iteration: int) -> None:
+        while self.progress.iteration < iteration:
+            self.synchronise()
+            self.advance(min(self.horizon(), iteration - self.progress.iteration, 10_000))
+
+    def due(self) -> Array:
+        return self.config.sharing_at(self.progress.iteration).due(self.progress)
+
+    def synchronise(self) -> None:
+        """The sync that follows the present iteration, for those colonies that are due."""
+        now, due = self.progress.iteration, self.due()
+        sharing = self.config.sharing_at(now)
+        if due.any():
+            self._meet(due)
+            self.progress.synced_at = np.where(due, now, self.progress.synced_at)
+        had_areas = now > 0 and self.config.sharing_at(now - 1).draws_areas
+        beginning = not had_areas and (now > 0 or not self.problem.zoned)
+        if sharing.draws_areas and self.count > 1 and (beginning or due.any()):
+            areas = self.problem.areas(self.terrain, self.count, self._generator(_AREAS))
+            for index, colony in self.colonies.items():
+                colony.area = areas[index]
+        elif had_areas and not sharing.draws_areas:
+            for colony in self.colonies.values():
+                colony.area = colony.zone
+
+    def _meet(self, due: Array) -> None:
+        sharing, transport = self.config.sharing_at(self.progress.iteration), self.transport
+        strategy = sharing.strategy
+        sources = sharing.sources(self.count, self._generator(_TOPOLOGY))
+        listeners = [colony for colony in range(self.count) if due[colony] and sources[colony]]
+        unanimous = bool(due.all()) and all(len(heard) == self.count - 1 for heard in sources)
+        central = getattr(sharing.topology, "central", False)
+        merger_of = {colony: 0 if central else self._rank_of(colony) for colony in listeners}
+        routes = {
+            (sender, self._rank_of(sender), merger_of[colony])
+            for colony in listeners
+            for sender in (colony, *sources[colony])
+        }
+
+        speakers = sorted({sender for sender, origin, _ in routes if origin == transport.rank})
+        said = transport.locally(lambda: {index: strategy.share(self.colonies[index]) for index in speakers})
+        heard = self._deliver(said, routes)
+
+        def merge(colony: int) -> Lesson:
+            return strategy.merge(heard[colony], [heard[sender] for sender in sources[colony]])
+
+        if central:
+            lessons = transport.locally(lambda: self._each(merge, listeners if transport.rank == 0 else ()))
+            lessons = self._deliver(lessons, {(colony, 0, self._rank_of(colony)) for colony in listeners})
+
+        def learn(index: int) -> None:
+            colony, lesson = self.colonies[index], lessons[index] if central else merge(index)
+            if isinstance(strategy, AoeByAreas):
+                lesson = note_shared(colony, lesson, bool(due.all()), unanimous)
+            lesson.teach(colony, unanimous)
+
+        transport.locally(lambda: self._each(learn, [index for index in listeners if index in self.colonies]))
+
+    def _deliver(self, items: Mapping[int, Any], routes: set[tuple[int, int, int]]) -> dict[int, Any]:
+        """Carry each item along its routes: (colony, from rank, to rank)."""
+        outgoing: dict[int, dict[int, Any]] = {}
+        for colony, origin, destination in sorted(routes):
+            if origin == self.transport.rank:
+                outgoing.setdefault(destination, {})[colony] = items[colony]
+        senders = {origin for _, origin, destination in routes if destination == self.transport.rank}
+        parcels = self.transport.exchange(outgoing, senders).values()
+        return {colony: item for parcel in parcels for colony, item in parcel.items()}
+
+    def snapshot(self) -> Checkpoint | None:
+        """The whole state on rank 0, and None on the others."""
+        states = self.transport.locally(lambda: {index: colony.state() for index, colony in self.colonies.items()})
+        gathered = self._deliver(states, {(colony, self._rank_of(colony), 0) for colony in range(self.count)})
+        return None if self.transport.rank else Checkpoint(copy.copy(self.progress), self._in_order([gathered]))
+
+    def restore(self, checkpoint: Checkpoint | None) -> None:
+        """Go back to a checkpoint, which only rank 0 need have."""
+        self.progress = copy.copy(self.transport.from_root(lambda: checkpoint.progress))  # type: ignore[union-attr]
+        states = dict(enumerate(checkpoint.colonies)) if checkpoint else {}
+        own = self._deliver(states, {(colony, 0, self._rank_of(colony)) for colony in range(self.count)})
+        self.transport.locally(lambda: [colony.restore(own[index]) for index, colony in self.colonies.items()])
+        self.progress.readings = self.ask(self.config.sharing_at(self.progress.iteration).sense)

@@ -1,0 +1,86 @@
+"""When a run ends."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from formicary.agents.parameters import Parameters
+from formicary.envs.basics import number, whole_number
+from formicary.envs.grid.problem import Gridworld
+from formicary.envs.problem import Problem
+from formicary.envs.tsp.problem import TSP
+from formicary.sync import parts
+from formicary.sync.protocols import IMPROVEMENT, Progress
+from formicary.sync.schedules import NEVER
+
+
+class StopRule(Protocol):
+    def reached(self, progress: Progress) -> bool:
+        """Asked after every iteration."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Stop:
+    """The first of these to be reached ends the run."""
+
+    iterations: int | None = None
+    seconds: float | None = None
+    target: float | None = None  #: a cost at or below this
+    patience: int | None = None  #: iterations without a better solution
+    rule: Any = None
+
+    def __post_init__(self) -> None:
+        for name in ("iterations", "patience"):
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, whole_number(name, getattr(self, name), 1))
+        for name in ("seconds", "target"):
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, number(name, getattr(self, name), 0))
+        if self.rule is not None:
+            object.__setattr__(self, "rule", parts.make("stop rule", self.rule))
+
+    def reason(self, progress: Progress) -> str | None:
+        if not progress.iteration:
+            return None
+        reached = {
+            "target": self.target is not None and progress.costs.min() <= self.target * (1 + IMPROVEMENT),
+            "iterations": progress.iteration >= (self.iterations or NEVER),
+            "patience": progress.iteration - progress.best_at >= (self.patience or NEVER),
+            "rule": self.rule is not None and self.rule.reached(progress),
+            "seconds": self.seconds is not None and progress.seconds >= self.seconds,
+        }
+        return next((name for name, met in reached.items() if met), None)
+
+    def horizon(self, progress: Progress) -> int:
+        """How many iterations may pass before a stop other than the clock could be reached."""
+        if self.target is not None or self.rule is not None:
+            return 1
+        ends = (self.iterations or NEVER, progress.best_at + (self.patience or NEVER))
+        return min(ends) - progress.iteration
+
+    def share_done(self, progress: Progress) -> float:
+        by_clock = progress.seconds / self.seconds if self.seconds else 0
+        return min(1.0, max(progress.iteration / (self.iterations or NEVER), by_clock))
+
+    def __str__(self) -> str:
+        phrases = [
+            self.iterations and f"{self.iterations:,} iterations",
+            self.seconds is not None and f"{self.seconds:g} s",
+            self.target is not None and f"a cost of {self.target:,.12g}",
+            self.patience and f"{self.patience:,} iterations without improvement",
+            self.rule and parts.label(self.rule),
+        ]
+        return " or ".join(phrase for phrase in phrases if phrase)
+
+
+def default_stop(problem: Problem, colonies: Sequence[Parameters]) -> Stop:
+    """Counted in work and never by the clock, so that a default run can be repeated exactly."""
+    ants = sum(each.ants or 0 for each in colonies)
+    if isinstance(problem, Gridworld):
+        patience = max(20, math.ceil(max(5000, 2 * len(problem.places)) / ants))
+        return Stop(iterations=500 * patience, patience=patience)
+    if isinstance(problem, TSP) and all(each.algorithm == "focused" for each in colonies):
+        budget = min(300 * problem.cities, max(1_000_000, 3 * problem.cities))
+        return Stop(iterations=max(10, math.ceil(budget / ants)))
+    return Stop(iterations=1000)

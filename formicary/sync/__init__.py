@@ -1,0 +1,1 @@
+"""What colonies share and how they merge it (strategies), with whom (topologies), and when (schedules)."""
