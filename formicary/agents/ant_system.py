@@ -237,7 +237,14 @@ def _walking(rules: Rules, walk: Walk) -> bool:
 
 @kernel
 def run_iterations(
-    rules: Rules, walk: Walk, trail: Trail, habits: Habits, nest: Nest, search: Any, area: Array, history: Array
+    rules: Rules,
+    walk: Walk,
+    trail: Trail,
+    habits: Habits,
+    nest: Nest,
+    search: Any,
+    area: Array,
+    history: Array,
 ) -> None:
     _reweigh(trail, habits)
     for iteration in range(len(history)):
@@ -252,7 +259,9 @@ def run_iterations(
 
 
 @kernel
-def welcome(rules: Rules, walk: Walk, trail: Trail, habits: Habits, nest: Nest, path: Array, adopt: bool) -> None:
+def welcome(
+    rules: Rules, walk: Walk, trail: Trail, habits: Habits, nest: Nest, path: Array, adopt: bool
+) -> None:
     retrace(rules, walk, nest, path)
     reinforce(trail, habits, nest.routes[ANT], nest.costs[ANT])
     if adopt:
@@ -273,7 +282,9 @@ def decide(rules: Rules, walk: Walk, trail: Trail, habits: Habits, nest: Nest) -
 
 
 @kernel
-def advance(rules: Rules, walk: Walk, trail: Trail, habits: Habits, nest: Nest, search: Any, action: int) -> bool:
+def advance(
+    rules: Rules, walk: Walk, trail: Trail, habits: Habits, nest: Nest, search: Any, action: int
+) -> bool:
     """Take one step, and return whether it was the ant's last."""
     _advance(rules, walk, nest, action, _slot_of(rules, walk, action))
     if _walking(rules, walk):

@@ -43,11 +43,17 @@ def complete(problem: Problem, given: Sequence[Parameters]) -> tuple[Parameters,
     kinds = colony_kinds(problem)
     completed = []
     for wishes in given:
-        name = one_of(f"algorithm for a {type(problem).__name__}", wishes.algorithm or next(iter(kinds)), kinds)
+        name = one_of(
+            f"algorithm for a {type(problem).__name__}", wishes.algorithm or next(iter(kinds)), kinds
+        )
         defaults = kinds[name].defaults(problem, Parameters(name).over(wishes))
-        usable: dict[str, Any] = {key: value for key, value in wishes.given().items() if key in defaults.given()}
+        usable: dict[str, Any] = {
+            key: value for key, value in wishes.given().items() if key in defaults.given()
+        }
         completed.append(Parameters(**usable).over(defaults))
-    unused = {key for wishes in given for key in wishes.given()}.difference(*(each.given() for each in completed))
+    unused = {key for wishes in given for key in wishes.given()}.difference(
+        *(each.given() for each in completed)
+    )
     if unused:
         algorithms = " or ".join(sorted({str(each.algorithm) for each in completed}))
         raise InputError(f"{', '.join(sorted(unused))} has no meaning for {algorithms} on this problem")
@@ -83,6 +89,10 @@ def make_colony(
     problem = load(problem)
     whole_number("index", index, 0, whole_number("colonies", colonies, 1) - 1)
     own = complete(problem, [Parameters(algorithm, **parameters)])
-    count = default_candidates(problem, own) if candidates is None else whole_number("candidates", candidates, 1)
+    count = (
+        default_candidates(problem, own) if candidates is None else whole_number("candidates", candidates, 1)
+    )
     terrain = problem.terrain(count, needs_spread(own))
-    return colony_kinds(problem)[algorithm](problem, terrain, own[0], whole_number("seed", seed, 0), index, colonies)
+    return colony_kinds(problem)[algorithm](
+        problem, terrain, own[0], whole_number("seed", seed, 0), index, colonies
+    )

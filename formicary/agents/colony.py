@@ -78,7 +78,9 @@ class Colony(ABC):
         return path.astype(np.int32)
 
     def _fits(self, path: Array) -> bool:
-        return 0 <= path[0] < self.terrain.places and -1 <= path.min() <= path[1:].max() < self.terrain.actions
+        return (
+            0 <= path[0] < self.terrain.places and -1 <= path.min() <= path[1:].max() < self.terrain.actions
+        )
 
     def offer(self) -> Offer:
         return Offer(self.cost, self.best.copy())
@@ -105,6 +107,8 @@ class Colony(ABC):
             elif name in self._replaced_whole:
                 setattr(self, name, value.copy())
             elif present.shape == value.shape:
-                present[...] = self.checked(value) if name == "best" else value  # in place, since kernels hold these arrays
+                present[...] = (
+                    self.checked(value) if name == "best" else value
+                )  # in place, since kernels hold these arrays
             else:
                 raise InputError(f"the saved {name} of colony {self.index} does not fit its problem")

@@ -38,7 +38,12 @@ class ConstructiveColony(SteppingColony):
         self.routes = np.full((3, terrain.longest_walk), NONE, np.int32)
         self.costs, self.counts = np.full(4, np.inf), np.zeros(3, np.int64)
         self._nest = Nest(
-            self.stream, self.routes, self.costs, self.counts, self.best, np.zeros(terrain.actions, np.float32)
+            self.stream,
+            self.routes,
+            self.costs,
+            self.counts,
+            self.best,
+            np.zeros(terrain.actions, np.float32),
         )
         self._trail = Trail(
             self.pheromone,

@@ -17,5 +17,7 @@ def catalogue() -> list[dict[str, str]]:
 
 
 def published_optimum(cities: int, fingerprint: Callable[[], str]) -> float | None:
-    same_size = {row["fingerprint"]: float(row["optimum"]) for row in catalogue() if int(row["cities"]) == cities}
+    same_size = {
+        row["fingerprint"]: float(row["optimum"]) for row in catalogue() if int(row["cities"]) == cities
+    }
     return same_size.get(fingerprint()) if same_size else None

@@ -35,7 +35,9 @@ class Bridge(NamedTuple):
 def new_bridge(ratio: float, ants: int) -> Bridge:
     seconds = SHORT_SECONDS * np.array([1, number("ratio", ratio, 1, 1000)])
     travellers = np.zeros((2, 2 * whole_number("ants", ants, 1, 10_000_000), 2))
-    return Bridge(seconds, np.zeros((2, 2)), travellers, np.zeros(2, np.int64), np.zeros(2, np.int64), np.zeros(2))
+    return Bridge(
+        seconds, np.zeros((2, 2)), travellers, np.zeros(2, np.int64), np.zeros(2, np.int64), np.zeros(2)
+    )
 
 
 @kernel
@@ -53,7 +55,11 @@ def _next_arrival(bridge: Bridge, branch: int) -> float:
 def next_decision(bridge: Bridge) -> int:
     """Let time pass until an ant must choose, and return where; -1 when all are home."""
     while True:
-        departure = bridge.clock[1] * SECONDS_BETWEEN_ANTS if 2 * bridge.clock[1] < bridge.travellers.shape[1] else np.inf
+        departure = (
+            bridge.clock[1] * SECONDS_BETWEEN_ANTS
+            if 2 * bridge.clock[1] < bridge.travellers.shape[1]
+            else np.inf
+        )
         branch = SHORT if _next_arrival(bridge, SHORT) <= _next_arrival(bridge, LONG) else LONG
         arrival = _next_arrival(bridge, branch)
         if min(departure, arrival) == np.inf:
@@ -80,7 +86,9 @@ def cross(bridge: Bridge, point: int, branch: int) -> None:
 @kernel
 def _forage(bridge: Bridge, stream: Array) -> None:
     while (point := next_decision(bridge)) != NONE:
-        short = uniform(stream) < short_probability(bridge.pheromone[point, SHORT], bridge.pheromone[point, LONG])
+        short = uniform(stream) < short_probability(
+            bridge.pheromone[point, SHORT], bridge.pheromone[point, LONG]
+        )
         cross(bridge, point, SHORT if short else LONG)
 
 
@@ -112,9 +120,13 @@ class DoubleBridgeEnv(gymnasium.Env):  # type: ignore[type-arg]
         self._point = next_decision(self._bridge)
         point = max(self._point, NEST)
         short, long = self._bridge.pheromone[point]
-        return np.array([point, short, long], np.float32), {"short_probability": short_probability(short, long)}
+        return np.array([point, short, long], np.float32), {
+            "short_probability": short_probability(short, long)
+        }
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
         super().reset(seed=seed)
         self._bridge = new_bridge(*self._settings)
         return self._see()

@@ -108,7 +108,10 @@ def load(
     if changes.pop("distance", None):
         if problem.coordinates is None:
             raise InputError(f"{problem.name} has no coordinates to measure a distance on")
-        changes |= {"metric": one_of("distance", distance, [each for each in METRICS if each != "matrix"]), "matrix": None}
+        changes |= {
+            "metric": one_of("distance", distance, [each for each in METRICS if each != "matrix"]),
+            "matrix": None,
+        }
     return problem.replace(**changes) if changes else problem
 
 

@@ -17,6 +17,8 @@ def register_environments() -> None:
             order_enforce=False,
             disable_env_checker=True,
         )
-        pettingzoo.register("parallel", name, "formicary.envs.faces.parallel:ColoniesEnv", kwargs={"task": task})
+        pettingzoo.register(
+            "parallel", name, "formicary.envs.faces.parallel:ColoniesEnv", kwargs={"task": task}
+        )
         pettingzoo.register("aec", name, "formicary.envs.faces.turns:TurnsEnv", kwargs={"task": task})
     gymnasium.register("formicary/DoubleBridge-v0", entry_point="formicary.envs.bridge:DoubleBridgeEnv")

@@ -96,7 +96,9 @@ class ProblemTask(Task):
 
     def __init__(self, lanes: int, shared: bool, problem: Any = None, penalty: float = 1.0) -> None:
         if not isinstance(problem, Problem) or not (terrain := problem.terrain()).longest_walk:
-            raise InputError(f"problem must be a formicary.Problem whose walks have a longest length, not {problem!r}")
+            raise InputError(
+                f"problem must be a formicary.Problem whose walks have a longest length, not {problem!r}"
+            )
         self.problem = problem
         self.world = _ProblemWorld(terrain.rules, terrain.places, number("penalty", penalty, 0))
         self.actions, self.memory = terrain.actions, terrain.memory
@@ -107,7 +109,10 @@ class ProblemTask(Task):
 
     def sights(self, lanes: Lanes) -> dict[str, tuple[spaces.Space[Any], Array]]:
         memory = (spaces.Box(-1e38, 1e38, (self.memory,), np.float64), lanes.memory)
-        return {"position": (spaces.Discrete(self.world.places), lanes.at[:, HERE]), **({"memory": memory} if self.memory else {})}
+        return {
+            "position": (spaces.Discrete(self.world.places), lanes.at[:, HERE]),
+            **({"memory": memory} if self.memory else {}),
+        }
 
     def place(self, start: Any) -> int:
         return whole_number("start", start, 0, self.world.places - 1)

@@ -57,7 +57,11 @@ class Config:
 
     def options(self) -> dict[str, Any]:
         """The settings in force, under the names of their options."""
-        settings: dict[str, Any] = {"colonies": len(self.colonies), "seed": self.seed, "candidates": self.candidates}
+        settings: dict[str, Any] = {
+            "colonies": len(self.colonies),
+            "seed": self.seed,
+            "candidates": self.candidates,
+        }
         for name in COLONY_OPTIONS:
             values = [getattr(colony, name) for colony in self.colonies]
             settings[name] = values[0] if len(set(values)) == 1 else values
@@ -88,7 +92,10 @@ def _wishes(options: Mapping[str, Any], count: int) -> list[Parameters]:
     for name, values in lists.items():
         if not 1 <= len(values) <= count:
             raise InputError(f"{name} has {len(values)} values, but there are {count} colonies")
-    return [Parameters(**{name: each[index % len(each)] for name, each in lists.items()}) for index in range(count)]
+    return [
+        Parameters(**{name: each[index % len(each)] for name, each in lists.items()})
+        for index in range(count)
+    ]
 
 
 def configure(problem: Problem, options: Mapping[str, Any], workers: int) -> Config:
@@ -124,6 +131,8 @@ def configure(problem: Problem, options: Mapping[str, Any], workers: int) -> Con
     stop = stop_from(given)
     if (stop.iterations, stop.seconds, stop.patience, stop.rule) == (None,) * 4:
         stop = dataclasses.replace(default_stop(problem, colonies), target=stop.target)
-    config = Config(whole_number("seed", given.get("seed", 0), 0), candidates, colonies, ((0, sharing),), stop)
+    config = Config(
+        whole_number("seed", given.get("seed", 0), 0), candidates, colonies, ((0, sharing),), stop
+    )
     config.to_json()
     return config

@@ -96,7 +96,9 @@ class Driver:
             back = np.arange(count - 1, -1, -1)
             synced = np.zeros(costs.shape, bool)
             synced[-1] = run.due()
-            self._unsaved.append(History(progress.iteration - back, progress.seconds - each * back, costs, synced))
+            self._unsaved.append(
+                History(progress.iteration - back, progress.seconds - each * back, costs, synced)
+            )
         return max(number for _, number in reports)
 
     def _save_is_due(self) -> bool:
@@ -108,7 +110,9 @@ class Driver:
         costs, solutions = zip(*self.run.ask(lambda colony: (colony.cost, colony.solutions)), strict=True)
         winner = int(np.argmin(costs))
         return {
-            "solution": self.run.ask(lambda colony: colony.best.copy() if colony.index == winner else None)[winner],
+            "solution": self.run.ask(lambda colony: colony.best.copy() if colony.index == winner else None)[
+                winner
+            ],
             "cost": float(self.run.problem.reported_cost(costs[winner])),
             "colony": winner,
             "iterations": self.run.progress.iteration,

@@ -19,7 +19,7 @@ from formicary.sync.expertise import expert_slots
 
 
 class Replay:
-    """A run file, finished or not, as it stood when it was opened.
+    """A run file, finished or not, as it stood when it was opened or refreshed.
 
     An `iteration` is the state after that iteration and before its sync, or with ``synced=True``
     after it; by default the last one saved. What is not stored is recomputed from the checkpoint
@@ -27,13 +27,26 @@ class Replay:
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.file = RunFile(path)
+        self._take(RunFile(path))
+        self._held: tuple[int, bool] = (0, False)
+
+    def _take(self, file: RunFile) -> None:
+        self.file = file
         self.settings: dict[str, Any] = self.file.saved("settings")
         self.parent: dict[str, Any] | None = self.file.saved("parent")
         self.checkpoints = sorted(self.file.checkpoints)
         self.iterations = max(self.checkpoints, default=0)
         self.colonies: int = self.settings["colonies"]
-        self._held: tuple[int, bool] = (0, False)
+
+    def refresh(self) -> None:
+        """Catch up with what a run that is still going has saved since."""
+        newer = RunFile(self.file.path)
+        if newer.attrs["run"] != self.file.attrs["run"]:
+            newer.close()
+            raise InputError(f"{self.file.path} now holds another run")
+        newer.problem = self.problem
+        self.close()
+        self._take(newer)
 
     def close(self) -> None:
         self.file.close()
@@ -60,7 +73,9 @@ class Replay:
 
     @property
     def result(self) -> Result:
-        return Result.of(self.problem, self.file.best(), self.file.attrs["stopped"], self.settings, str(self.file.path))
+        return Result.of(
+            self.problem, self.file.best(), self.file.attrs["stopped"], self.settings, str(self.file.path)
+        )
 
     @functools.cached_property
     def _run(self) -> Run:
@@ -88,7 +103,9 @@ class Replay:
 
     def state(self, name: str, iteration: int | None = None, colony: int = 0, synced: bool = False) -> Any:
         """A copy of any of a colony's saved arrays or numbers, or None if it has no such thing."""
-        iteration = self.iterations if iteration is None else whole_number("iteration", iteration, 0, self.iterations)
+        iteration = (
+            self.iterations if iteration is None else whole_number("iteration", iteration, 0, self.iterations)
+        )
         whole_number("colony", colony, 0, self.colonies - 1)
         if iteration in self.file.checkpoints and not synced:
             return self.file.read(iteration, colony, name)
@@ -119,7 +136,9 @@ class Replay:
     def best(self, iteration: int | None = None, colony: int | None = None, synced: bool = False) -> Array:
         """A colony's best solution (for a TSP, its tour); by default that of the leading colony."""
         if colony is None:
-            colony = int(np.argmin([self.state("cost", iteration, each, synced) for each in range(self.colonies)]))
+            colony = int(
+                np.argmin([self.state("cost", iteration, each, synced) for each in range(self.colonies)])
+            )
         solution = self.state("best", iteration, colony, synced)
         return self.problem.route(solution) if isinstance(self.problem, TSP) else solution
 
@@ -138,4 +157,6 @@ class Replay:
         if not isinstance(self.problem, TSP):
             return np.arange(self._run.terrain.slots)[:, None]
         candidates = self._run.terrain.rules.candidates.astype(np.int64)
-        return np.column_stack([np.repeat(np.arange(len(candidates)), candidates.shape[1]), candidates.ravel()])
+        return np.column_stack(
+            [np.repeat(np.arange(len(candidates)), candidates.shape[1]), candidates.ravel()]
+        )

@@ -24,7 +24,9 @@ class Result:
     out: str | None
 
     @classmethod
-    def of(cls, problem: Problem, best: dict[str, Any], stopped: str, settings: dict[str, Any], out: str | None) -> "Result":
+    def of(
+        cls, problem: Problem, best: dict[str, Any], stopped: str, settings: dict[str, Any], out: str | None
+    ) -> "Result":
         """From what a run file keeps under ``best``."""
         solution, cost = best["solution"], float(best["cost"])
         counts = int(best["iterations"]), int(best["solutions"]), float(best["seconds"])

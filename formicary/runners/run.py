@@ -46,7 +46,9 @@ class Run:
         problem, config = self.problem, self.config
         self.terrain = problem.terrain(config.candidates, needs_spread(config.colonies))
         return {
-            index: colony_kinds(problem)[str(own.algorithm)](problem, self.terrain, own, config.seed, index, self.count)
+            index: colony_kinds(problem)[str(own.algorithm)](
+                problem, self.terrain, own, config.seed, index, self.count
+            )
             for index, own in enumerate(config.colonies)
             if self._rank_of(index) == self.transport.rank
         }
@@ -68,7 +70,9 @@ class Run:
     def ask(self, question: Callable[[Colony], Any]) -> list[Any]:
         """Each colony's answer, on every rank."""
         return self._in_order(
-            self.transport.together(lambda: {index: question(colony) for index, colony in self.colonies.items()})
+            self.transport.together(
+                lambda: {index: question(colony) for index, colony in self.colonies.items()}
+            )
         )
 
     def horizon(self) -> int:
@@ -159,14 +163,20 @@ class Run:
 
     def snapshot(self) -> Checkpoint | None:
         """The whole state on rank 0, and None on the others."""
-        states = self.transport.locally(lambda: {index: colony.state() for index, colony in self.colonies.items()})
+        states = self.transport.locally(
+            lambda: {index: colony.state() for index, colony in self.colonies.items()}
+        )
         gathered = self._deliver(states, {(colony, self._rank_of(colony), 0) for colony in range(self.count)})
-        return None if self.transport.rank else Checkpoint(copy.copy(self.progress), self._in_order([gathered]))
+        return (
+            None if self.transport.rank else Checkpoint(copy.copy(self.progress), self._in_order([gathered]))
+        )
 
     def restore(self, checkpoint: Checkpoint | None) -> None:
         """Go back to a checkpoint, which only rank 0 need have."""
         self.progress = copy.copy(self.transport.from_root(lambda: checkpoint.progress))  # type: ignore[union-attr]
         states = dict(enumerate(checkpoint.colonies)) if checkpoint else {}
         own = self._deliver(states, {(colony, 0, self._rank_of(colony)) for colony in range(self.count)})
-        self.transport.locally(lambda: [colony.restore(own[index]) for index, colony in self.colonies.items()])
+        self.transport.locally(
+            lambda: [colony.restore(own[index]) for index, colony in self.colonies.items()]
+        )
         self.progress.readings = self.ask(self.config.sharing_at(self.progress.iteration).sense)

@@ -138,13 +138,17 @@ def _with_stop(config: Config, given: Mapping[str, Any], reached: int) -> Config
     if stop.iterations is not None and stop.iterations < reached:
         raise InputError(f"iterations is a total, and the run has made {reached:,} already")
     if stop == Stop(target=stop.target):  # a target alone might never be reached
-        stop = dataclasses.replace(config.stop, target=config.stop.target if stop.target is None else stop.target)
+        stop = dataclasses.replace(
+            config.stop, target=config.stop.target if stop.target is None else stop.target
+        )
     return dataclasses.replace(config, stop=stop)
 
 
 def _with_sharing(config: Config, given: Mapping[str, Any], at: int) -> Config:
     old = config.sharing_at(at)
-    new = Sharing(*(given.get(name, part) for name, part in zip(SYNC_OPTIONS, vars(old).values(), strict=True)))
+    new = Sharing(
+        *(given.get(name, part) for name, part in zip(SYNC_OPTIONS, vars(old).values(), strict=True))
+    )
     new.sources(len(config.colonies), np.random.default_rng(0))
     if not given.keys() & set(SYNC_OPTIONS):
         return config
@@ -165,10 +169,14 @@ def _fresh_path(name: str) -> Path:
 class _Session(contextlib.ExitStack):
     """One sitting of a run. Only rank 0 has the writer and the checkpoint to start from."""
 
-    def __init__(self, transport: Threads, began: float, checkpoint_every: int | None, observer: Observer | None) -> None:
+    def __init__(
+        self, transport: Threads, began: float, checkpoint_every: int | None, observer: Observer | None
+    ) -> None:
         super().__init__()
         self.transport, self.began, self.observer = transport, began, observer
-        self.checkpoint_every = None if checkpoint_every is None else whole_number("checkpoint_every", checkpoint_every, 1)
+        self.checkpoint_every = (
+            None if checkpoint_every is None else whole_number("checkpoint_every", checkpoint_every, 1)
+        )
         self.writer: Writer | None = None
         self.checkpoint: Checkpoint | None = None
 
@@ -178,7 +186,11 @@ class _Session(contextlib.ExitStack):
 
     def finish(self, problem: Problem, config: Config) -> Result:
         out, restoring, waited = self.transport.from_root(
-            lambda: (self.writer and str(self.writer.path), self.checkpoint is not None, working_clock() - self.began)
+            lambda: (
+                self.writer and str(self.writer.path),
+                self.checkpoint is not None,
+                working_clock() - self.began,
+            )
         )
         began = working_clock() - waited
         run = Run(problem, config, self.transport)

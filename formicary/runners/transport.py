@@ -47,7 +47,7 @@ class Threads:
 
     def exchange(self, outgoing: Mapping[int, Any], senders: Collection[int]) -> dict[int, Any]:
         """Send a parcel to each of some ranks, and receive one from each of `senders`."""
-        return {sender: outgoing[self.rank] for sender in senders}
+        return dict.fromkeys(senders, outgoing[self.rank])
 
     def locally(self, work: Callable[[], Value]) -> Value:
         """This rank's own result of `work`. If it fails on one rank, it fails on all."""
@@ -92,9 +92,12 @@ class Ranks(Threads):
 
     def exchange(self, outgoing: Mapping[int, Any], senders: Collection[int]) -> dict[int, Any]:
         try:
-            sending = [self._large.isend(parcel, rank) for rank, parcel in outgoing.items() if rank != self.rank]
+            sending = [
+                self._large.isend(parcel, rank) for rank, parcel in outgoing.items() if rank != self.rank
+            ]
             received = {
-                rank: outgoing[rank] if rank == self.rank else self._large.recv(source=rank) for rank in sorted(senders)
+                rank: outgoing[rank] if rank == self.rank else self._large.recv(source=rank)
+                for rank in sorted(senders)
             }
             for request in sending:
                 request.wait()

@@ -43,7 +43,13 @@ class AoeByAreas:
         if not colony.higher_is_better:
             changed &= colony.slots_in_area()
         slots = np.flatnonzero(changed)
-        return News(colony.index, slots.astype(np.uint32), colony.pheromone[slots], colony.offer(), colony.higher_is_better)
+        return News(
+            colony.index,
+            slots.astype(np.uint32),
+            colony.pheromone[slots],
+            colony.offer(),
+            colony.higher_is_better,
+        )
 
     def merge(self, own: News, heard: Sequence[News]) -> Lesson:
         slots, values = [news.slots.astype(np.intp) for news in heard], [news.pheromone for news in heard]

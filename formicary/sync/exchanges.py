@@ -64,7 +64,10 @@ class PheromoneVector:
     def share(self, colony: Colony) -> tuple[Array, Array]:
         count = max(1, round(self.fraction * len(colony.pheromone)))
         lowest_sent = np.partition(colony.pheromone, -count)[-count]
-        above, level = np.flatnonzero(colony.pheromone > lowest_sent), np.flatnonzero(colony.pheromone == lowest_sent)
+        above, level = (
+            np.flatnonzero(colony.pheromone > lowest_sent),
+            np.flatnonzero(colony.pheromone == lowest_sent),
+        )
         slots = np.concatenate([above, level])[:count]
         return slots, colony.pheromone[slots]
 

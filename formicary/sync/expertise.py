@@ -23,7 +23,9 @@ def expert_slots(visits: Array) -> Array:
 
 
 @kernel
-def _margins(levels: Array, experts: Array, novices: Array, window: float, queries: Array, margins: Array) -> None:
+def _margins(
+    levels: Array, experts: Array, novices: Array, window: float, queries: Array, margins: Array
+) -> None:
     """Algorithm 2 for sorted queries: P_e - P_n without their common factor; -1 for an empty window."""
     expert_share, novice_share = 1 / max(experts[-1], 1), 1 / max(novices[-1], 1)
     low = high = 0
@@ -90,7 +92,9 @@ def decide(own: Knowledge, others: Array, expertness: Array) -> Lesson:
     merged = np.where(expert, own.pheromone, np.where(advised, advice, mean))
     if own.higher_is_better:
         merged = np.maximum(merged, np.where(expertness >= 0, others, 0).max(axis=0))
-    return Lesson(merged, only_higher=own.higher_is_better, expert_before=expert, expert_after=expert | advised)
+    return Lesson(
+        merged, only_higher=own.higher_is_better, expert_before=expert, expert_after=expert | advised
+    )
 
 
 @register("aoe-visits")

@@ -20,7 +20,9 @@ def register(name: str) -> Callable[[Part], Part]:
     def enter(part: Part) -> Part:
         roles = [role for role, method in ROLES.items() if hasattr(part, method)]
         if not roles or not dataclasses.is_dataclass(part):
-            raise InputError(f"{part.__name__} must be a dataclass with one of the methods {', '.join(ROLES.values())}")
+            raise InputError(
+                f"{part.__name__} must be a dataclass with one of the methods {', '.join(ROLES.values())}"
+            )
         for role in roles:
             _known[role][name] = part
         return part  # type: ignore[return-value]
@@ -67,7 +69,9 @@ def make(role: str, given: Any) -> Any:
         return getattr(part, "from_arguments", part)(*arguments) if arguments else part(**fields)
     except TypeError:
         usage = ",".join(field.name.upper() for field in dataclasses.fields(part))
-        raise InputError(f"the {role} {name} is written {name}{':' * bool(usage)}{usage}, not {given}") from None
+        raise InputError(
+            f"the {role} {name} is written {name}{':' * bool(usage)}{usage}, not {given}"
+        ) from None
 
 
 def describe(part: Any) -> dict[str, Any]:
@@ -82,5 +86,9 @@ def describe(part: Any) -> dict[str, Any]:
 def label(part: Any) -> str:
     """The text that `make` would turn into this part."""
     described = describe(part)
-    values = [each for value in described["fields"].values() for each in (value if isinstance(value, list) else [value])]
+    values = [
+        each
+        for value in described["fields"].values()
+        for each in (value if isinstance(value, list) else [value])
+    ]
     return described["name"] + ":" * bool(values) + ",".join(map(str, values))

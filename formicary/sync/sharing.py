@@ -51,6 +51,10 @@ class Sharing:
         """For each colony, the others that it hears, in order."""
         listed = self.topology.sources(colonies, generator)
         heard = [sorted(set(map(int, others)) - {colony}) for colony, others in enumerate(listed)]
-        if len(heard) != colonies or any(others and not 0 <= others[0] <= others[-1] < colonies for others in heard):
-            raise InputError(f"a topology must list, for each of {colonies} colonies, numbers below {colonies}")
+        if len(heard) != colonies or any(
+            others and not 0 <= others[0] <= others[-1] < colonies for others in heard
+        ):
+            raise InputError(
+                f"a topology must list, for each of {colonies} colonies, numbers below {colonies}"
+            )
         return heard

@@ -50,7 +50,9 @@ class Hypercube:
     def sources(self, colonies: int, generator: np.random.Generator) -> list[list[int]]:
         if colonies.bit_count() != 1:
             raise InputError(f"a hypercube needs a number of colonies that is a power of two, not {colonies}")
-        return [[colony ^ (1 << bit) for bit in range(colonies.bit_length() - 1)] for colony in range(colonies)]
+        return [
+            [colony ^ (1 << bit) for bit in range(colonies.bit_length() - 1)] for colony in range(colonies)
+        ]
 
 
 @register("random")

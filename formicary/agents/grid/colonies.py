@@ -96,7 +96,9 @@ class GridColony(SteppingColony):
     def start(self) -> tuple[int, int]:
         self._walking = False
         problem = self.problem
-        return problem.cell_of(foraging.choose_start(problem.rules, self._ant, self._manner, self.area, problem.starts))
+        return problem.cell_of(
+            foraging.choose_start(problem.rules, self._ant, self._manner, self.area, problem.starts)
+        )
 
     def _set_out(self, position: Any) -> None:
         foraging.set_out(*self._parts(), self.problem.place_of(position))
@@ -119,7 +121,9 @@ class QLearner(GridColony):
     @classmethod
     def defaults(cls, problem: Any, given: Parameters) -> Parameters:
         ants = super().defaults(problem, Parameters())
-        return Parameters("q-learning", ants.ants, beta=2, rho=1, q0=0.7, scouts=0.25, max_steps=ants.max_steps)
+        return Parameters(
+            "q-learning", ants.ants, beta=2, rho=1, q0=0.7, scouts=0.25, max_steps=ants.max_steps
+        )
 
     def _rule(self) -> int:
         return foraging.Q_LEARNING

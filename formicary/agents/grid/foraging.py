@@ -180,7 +180,9 @@ def _advance(rules: GridRules, walk: Walk, ant: Forager, manner: Manner, action:
 
 
 @kernel
-def run_ants(rules: GridRules, walk: Walk, ant: Forager, manner: Manner, area: Array, anywhere: Array) -> None:
+def run_ants(
+    rules: GridRules, walk: Walk, ant: Forager, manner: Manner, area: Array, anywhere: Array
+) -> None:
     for _ in range(manner.ants):
         set_out(rules, walk, ant, manner, choose_start(rules, ant, manner, area, anywhere))
         while not _advance(rules, walk, ant, manner, _decide(rules, walk, ant, manner)):

@@ -31,7 +31,12 @@ class TourColony(Colony):
         return Merger(self.terrain.rules.costs, self.terrain.places)
 
     def _fits(self, path: Array) -> bool:
-        return super()._fits(path) and path.min() >= 0 and path[0] == path[-1] and np.bincount(path[1:]).max() == 1
+        return (
+            super()._fits(path)
+            and path.min() >= 0
+            and path[0] == path[-1]
+            and np.bincount(path[1:]).max() == 1
+        )
 
     def offer(self) -> Offer:
         if self.agreed is None:

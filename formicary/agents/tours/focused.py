@@ -31,7 +31,9 @@ class FocusedColony(TourColony):
 
     @classmethod
     def defaults(cls, problem: Any, given: Parameters) -> Parameters:
-        one_of("local_search of a focused colony", given.local_search or "lk", ("2opt", "oropt", "3opt", "lk"))
+        one_of(
+            "local_search of a focused colony", given.local_search or "lk", ("2opt", "oropt", "3opt", "lk")
+        )
         one_of("alpha of a focused colony", 1.0 if given.alpha is None else given.alpha, (0.0, 1.0))
         ants = min(20 * problem.cities, RAID_ANTS * max(1, round(problem.cities / 12_000)))
         return Parameters("focused", ants, alpha=1, rho=0.5, q0=0.5, local_search="lk")
@@ -44,7 +46,9 @@ class FocusedColony(TourColony):
         self._search = new_search(given.local_search, cities, rules.costs.symmetric, trail)
         source = np.full((cities, 2), NONE, np.int32)
         cuts = np.zeros(8, np.int64)
-        self._ants = Raiders(self.stream, self.pheromone, self.visits, source, cuts, given.rho, given.q0 * given.alpha)
+        self._ants = Raiders(
+            self.stream, self.pheromone, self.visits, source, cuts, given.rho, given.q0 * given.alpha
+        )
         known = _first_tours.setdefault(self.terrain, {})
         if given.local_search not in known:
             known[given.local_search] = self._first_tour()
@@ -75,7 +79,15 @@ class FocusedColony(TourColony):
         ants, mean_edge = self.parameters.ants, self.cost / self.terrain.places
         load(self._tour, self.best)
         send_raids(
-            self.terrain.rules, self._tour, self._search, self._ants, self.best, self.area, ants, self.effort, mean_edge
+            self.terrain.rules,
+            self._tour,
+            self._search,
+            self._ants,
+            self.best,
+            self.area,
+            ants,
+            self.effort,
+            mean_edge,
         )
         self.effort += ants / len(self.area)
         raided = np.empty_like(self.best)

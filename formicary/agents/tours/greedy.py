@@ -52,7 +52,9 @@ def greedy_tour(problem: TSP, rules: TourRules) -> Array:
         if costs.symmetric:
             loose[:] = loose.any(axis=1, keepdims=True)
         tails = np.flatnonzero(loose[:, 1]).astype(np.int32)
-        heads = problem.neighbourhood.nearest(tails, np.flatnonzero(loose[:, 0]), _NEIGHBOURS).astype(np.int32)
+        heads = problem.neighbourhood.nearest(tails, np.flatnonzero(loose[:, 0]), _NEIGHBOURS).astype(
+            np.int32
+        )
     path = np.full(len(rules.candidates) + 1, costs.depot, np.int32)
     ends = (links == NONE).any(axis=1) if costs.symmetric else links[:, 0] == NONE
     _follow(links, int(ends.argmax()), path)

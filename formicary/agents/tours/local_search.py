@@ -169,14 +169,22 @@ def _find_move(
                 credit5 = credit4 - rules.lengths[np.uint64(t4), rank5]
                 if credit5 <= 0:
                     break
-                if _off_trail(search, level, t4, rank5) or t5 == t1 or t5 == t3 or (costs.symmetric and adjacent(tour, t4, t5)):
+                if (
+                    _off_trail(search, level, t4, rank5)
+                    or t5 == t1
+                    or t5 == t3
+                    or (costs.symmetric and adjacent(tour, t4, t5))
+                ):
                     continue
                 key5 = key_of(tour, t5)
                 steps5 = _steps_to(key5, key2, side, cities)
                 inside = steps5 < steps3
                 if not (closes or inside):
                     continue
-                if search.longest_carry < cities and _shortest_path(steps3, steps5, cities) > search.longest_carry:
+                if (
+                    search.longest_carry < cities
+                    and _shortest_path(steps3, steps5, cities) > search.longest_carry
+                ):
                     continue
                 for turn in range(2 if not closes and costs.symmetric and t5 != t2 else 1):
                     t6 = link(tour, t5, key5, side ^ turn ^ (not inside))

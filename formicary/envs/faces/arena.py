@@ -25,9 +25,14 @@ _COMMON_OPTIONS = ("observation", "reward", "max_steps", "render_mode")
 class Arena:
     """Its state is plain arrays, so it can be copied or pickled at any step."""
 
-    def __init__(self, task: str, count: int, options: Mapping[str, Any], shared: bool = False, restart: bool = False) -> None:
+    def __init__(
+        self, task: str, count: int, options: Mapping[str, Any], shared: bool = False, restart: bool = False
+    ) -> None:
         kind = TASKS[task]
-        given = {one_of("an option", name, kind.options + _COMMON_OPTIONS): value for name, value in options.items()}
+        given = {
+            one_of("an option", name, kind.options + _COMMON_OPTIONS): value
+            for name, value in options.items()
+        }
         given = {name: value for name, value in given.items() if value is not None}
         self.form = one_of("observation", given.pop("observation", "dict"), ("dict", "flat", "rllib"))
         dense = one_of("reward", given.pop("reward", "dense"), ("dense", "final")) == "dense"
@@ -35,7 +40,9 @@ class Arena:
         max_steps = given.pop("max_steps", None)
         self.count, self._restart = count, restart
         self.task = own = kind(count, shared, **given)
-        self.limit = np.array([whole_number("max_steps", own.max_steps if max_steps is None else max_steps, 1)])
+        self.limit = np.array(
+            [whole_number("max_steps", own.max_steps if max_steps is None else max_steps, 1)]
+        )
         self.lanes = new_lanes(count, own.actions, own.path_length, own.memory, own.reward_scale, dense)
         self.seed([None] * count)
         self.trail_seen: Array | None = None
@@ -44,7 +51,11 @@ class Arena:
 
     def __getstate__(self) -> dict[str, Any]:
         # These hold views and compiled code, and are made again on demand.
-        return {name: value for name, value in vars(self).items() if name not in ("step", "sights", "positions", "_spans", "_copiers")}
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if name not in ("step", "sights", "positions", "_spans", "_copiers")
+        }
 
     @functools.cached_property
     def step(self) -> Any:
@@ -68,7 +79,9 @@ class Arena:
         """Where each sight lies in a flat observation, and whether it is one-hot."""
         spans, size = [], 0
         for space, live in self.sights.values():
-            spans.append((size, size := size + spaces.flatdim(space), isinstance(space, spaces.Discrete), live))
+            spans.append(
+                (size, size := size + spaces.flatdim(space), isinstance(space, spaces.Discrete), live)
+            )
         at_most("numbers in an observation", size * self.count, MAX_NUMBERS)
         return size, spans
 
@@ -78,7 +91,11 @@ class Arena:
             return parts
         bounds = spaces.flatten_space(parts)
         flat = spaces.Box(bounds.low.astype(np.float32), bounds.high.astype(np.float32))  # type: ignore[attr-defined]
-        return flat if (form or self.form) == "flat" else spaces.Dict(observations=flat, action_mask=parts["action_mask"])
+        return (
+            flat
+            if (form or self.form) == "flat"
+            else spaces.Dict(observations=flat, action_mask=parts["action_mask"])
+        )
 
     def flat(self) -> Array:
         size, spans = self._spans
@@ -96,7 +113,11 @@ class Arena:
         """Every lane's observation, in new arrays."""
         if self.form == "dict":
             return {name: live.astype(space.dtype, order="C") for name, (space, live) in self.sights.items()}
-        return self.flat() if self.form == "flat" else {"action_mask": self.lanes.allowed.copy(), "observations": self.flat()}
+        return (
+            self.flat()
+            if self.form == "flat"
+            else {"action_mask": self.lanes.allowed.copy(), "observations": self.flat()}
+        )
 
     @functools.cached_property
     def _copiers(self) -> list[tuple[str, Any]]:
@@ -109,18 +130,26 @@ class Arena:
         if self.form == "dict":
             return {name: copy() for name, copy in self._copiers}
         flat = self.flat()[0]
-        return flat if self.form == "flat" else {"action_mask": self.lanes.allowed[0].copy(), "observations": flat}
+        return (
+            flat
+            if self.form == "flat"
+            else {"action_mask": self.lanes.allowed[0].copy(), "observations": flat}
+        )
 
     def seed(self, seeds: list[int | None], keep: bool = False) -> None:
         """With `keep`, a lane whose seed is None goes on with the stream that it has."""
         for lane, seed in enumerate(seeds):
             if seed is not None or not keep:
-                self.lanes.streams[lane] = new_stream(seed if seed is None else whole_number("seed", seed, 0, 2**128))
+                self.lanes.streams[lane] = new_stream(
+                    seed if seed is None else whole_number("seed", seed, 0, 2**128)
+                )
 
     def reset(self, chosen: Array | None = None, starts: Any = NONE, fresh: bool = True) -> None:
         """`starts` are places, which must be valid, or -1 for any."""
         self.lanes.actions[:] = starts
-        reset_lanes(self.task.world, self.lanes, np.ones(self.count, bool) if chosen is None else chosen, fresh)
+        reset_lanes(
+            self.task.world, self.lanes, np.ones(self.count, bool) if chosen is None else chosen, fresh
+        )
 
     def outcomes(self, finished: Array) -> list[dict[str, Any]]:
         """For each of some lanes that have terminated, what its `info` adds."""
@@ -128,11 +157,15 @@ class Arena:
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
     def bad_action(self, action: Any) -> InputError:
-        return InputError(f"an action must be a whole number from 0 to {self.task.actions - 1}, not {action!r}")
+        return InputError(
+            f"an action must be a whole number from 0 to {self.task.actions - 1}, not {action!r}"
+        )
 
     def show_pheromone(self, colony: Any) -> None:
         problem = self.task.problem_of(0)
-        if colony is not None and not all(map(np.array_equal, colony.problem.fields().values(), problem.fields().values())):
+        if colony is not None and not all(
+            map(np.array_equal, colony.problem.fields().values(), problem.fields().values())
+        ):
             raise InputError(f"the colony's problem, {colony.problem!r}, is not the environment's")
         self.colony = colony
 

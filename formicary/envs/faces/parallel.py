@@ -39,7 +39,9 @@ class ColoniesEnv(Face, ParallelEnv):  # type: ignore[misc]
         arena = Arena(task, count, {"max_steps": max_cycles, **options}, shared=True)
         self._take(arena, name=f"formicary_{task}_v0", is_parallelizable=True)
         self.lockstep = one_of("lockstep", lockstep, (True, False))
-        self.trail = SharedTrail(arena.task.trail_size, evaporation) if one_of("trail", trail, (True, False)) else None
+        self.trail = (
+            SharedTrail(arena.task.trail_size, evaporation) if one_of("trail", trail, (True, False)) else None
+        )
         if self.trail:
             arena.trail_seen = np.zeros(arena.task.trail_in_sight(arena.lanes).shape, np.float32)
         self.possible_agents = [f"colony_{index}" for index in range(count)]
@@ -66,7 +68,9 @@ class ColoniesEnv(Face, ParallelEnv):  # type: ignore[misc]
     def max_cycles(self, steps: int) -> None:
         self.arena.limit[0] = whole_number("max_cycles", steps, 1)
 
-    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> tuple[dict[str, Any], dict[str, Any]]:
+    def reset(
+        self, seed: int | None = None, options: Mapping[str, Any] | None = None
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
         """The option ``starts`` maps agents to where they start. A seed also clears the trail."""
         arena, self.agents = self.arena, []
         if seed is not None:

@@ -12,7 +12,6 @@ from formicary.envs.faces.parallel import ColoniesEnv
 from formicary.envs.faces.vector import BatchEnv
 
 
-
 class SB3Env(VecEnv):  # type: ignore[misc]
     """Each environment of a vector env, or each agent of a parallel one, is one of SB3's.
 
@@ -23,7 +22,9 @@ class SB3Env(VecEnv):  # type: ignore[misc]
     def __init__(self, env: Any) -> None:
         self.env = env.unwrapped
         if not isinstance(self.env, BatchEnv | ColoniesEnv):
-            raise InputError("expected the result of gymnasium.make_vec or of pettingzoo.make('parallel', ...)")
+            raise InputError(
+                "expected the result of gymnasium.make_vec or of pettingzoo.make('parallel', ...)"
+            )
         self._arena = self.env.arena
         self._seed: int | None = None
         if isinstance(self.env, BatchEnv):
@@ -50,7 +51,9 @@ class SB3Env(VecEnv):  # type: ignore[misc]
     def step_wait(self) -> tuple[Any, Array, Array, list[dict[str, Any]]]:
         arena, lanes = self._arena, self._arena.lanes
         agents = isinstance(self.env, ColoniesEnv)
-        self.env.step(dict(zip(self.env.possible_agents, self._actions, strict=True)) if agents else self._actions)
+        self.env.step(
+            dict(zip(self.env.possible_agents, self._actions, strict=True)) if agents else self._actions
+        )
         rewards, done = lanes.rewards.astype(np.float32), lanes.ended.any(axis=1)
         if agents:
             done &= done.all()
@@ -58,7 +61,10 @@ class SB3Env(VecEnv):  # type: ignore[misc]
         if done.any():
             last, finished = by_lane(arena.observe()), np.flatnonzero(done & lanes.ended[:, 0])
             for lane in np.flatnonzero(done):
-                infos[lane] = {"terminal_observation": last[lane], "TimeLimit.truncated": bool(lanes.ended[lane, 1])}
+                infos[lane] = {
+                    "terminal_observation": last[lane],
+                    "TimeLimit.truncated": bool(lanes.ended[lane, 1]),
+                }
             for lane, outcome in zip(finished, arena.outcomes(finished), strict=True):
                 infos[lane] |= outcome
             self.env.reset(options={"reset_mask": done})
@@ -73,9 +79,13 @@ class SB3Env(VecEnv):  # type: ignore[misc]
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
         setattr(self.env, attr_name, value)
 
-    def env_method(self, method_name: str, *arguments: Any, indices: Any = None, **keywords: Any) -> list[Any]:
+    def env_method(
+        self, method_name: str, *arguments: Any, indices: Any = None, **keywords: Any
+    ) -> list[Any]:
         answer = getattr(self.env, method_name)(*arguments, **keywords)
-        return [answer[lane] if method_name == "action_masks" else answer for lane in self._get_indices(indices)]
+        return [
+            answer[lane] if method_name == "action_masks" else answer for lane in self._get_indices(indices)
+        ]
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]

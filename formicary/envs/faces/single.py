@@ -23,7 +23,9 @@ class SingleEnv(Face, gymnasium.Env):  # type: ignore[type-arg]
         self.action_space = gymnasium.spaces.Discrete(self.arena.task.actions)
         self._running = False
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
         """The option ``start`` is a city, or a row and a column."""
         super().reset(seed=seed)
         arena, self._running = self.arena, False
@@ -39,7 +41,10 @@ class SingleEnv(Face, gymnasium.Env):  # type: ignore[type-arg]
         if self.render_mode == "human":
             self.render()
         position = arena.positions[0]
-        info = {"action_mask": arena.lanes.allowed[0].copy(), "position": position.copy() if position.ndim else position}
+        info = {
+            "action_mask": arena.lanes.allowed[0].copy(),
+            "position": position.copy() if position.ndim else position,
+        }
         return arena.observe_first(), info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:

@@ -40,14 +40,22 @@ class BatchEnv(Face, VectorEnv):  # type: ignore[misc]
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """`seed` is a number or a list. The option ``reset_mask`` says which environments to reset."""
-        seeds = [None if seed is None else seed + lane for lane in range(self.num_envs)] if np.ndim(seed) == 0 else list(seed)
+        seeds = (
+            [None if seed is None else seed + lane for lane in range(self.num_envs)]
+            if np.ndim(seed) == 0
+            else list(seed)
+        )
         chosen = np.array((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
         if len(seeds) != self.num_envs or chosen.shape != (self.num_envs,) or chosen.dtype != bool:
-            raise InputError(f"a list of seeds and a boolean reset_mask must each have {self.num_envs} entries")
+            raise InputError(
+                f"a list of seeds and a boolean reset_mask must each have {self.num_envs} entries"
+            )
         if not (self._running or chosen.all()):
             raise ResetNeeded("the first reset must include every environment")
         super().reset(seed=None if seeds[0] is None else int(seeds[0]))
-        self.arena.seed([each if wanted else None for each, wanted in zip(seeds, chosen, strict=True)], keep=True)
+        self.arena.seed(
+            [each if wanted else None for each, wanted in zip(seeds, chosen, strict=True)], keep=True
+        )
         self.arena.reset(chosen)
         self._running = True
         return self._observe(), self._info(chosen)
@@ -71,12 +79,18 @@ class BatchEnv(Face, VectorEnv):  # type: ignore[misc]
         if not self._running or (self.autoreset_mode == AutoresetMode.DISABLED and lanes.ended.any()):
             raise ResetNeeded("reset the environments that have not begun, or have ended, before step")
         if given.shape != (self.num_envs,) or given.dtype.kind not in "iu":
-            raise InputError(f"actions must be {self.num_envs} whole numbers, not {given.dtype} of shape {given.shape}")
+            raise InputError(
+                f"actions must be {self.num_envs} whole numbers, not {given.dtype} of shape {given.shape}"
+            )
         lanes.actions[:] = given
         endings = arena.step()
         if endings < 0:
             raise arena.bad_action(given[(given < 0) | (given >= arena.task.actions)][0].item())
-        rewards, terminated, truncated = lanes.rewards.copy(), lanes.ended[:, 0].copy(), lanes.ended[:, 1].copy()
+        rewards, terminated, truncated = (
+            lanes.rewards.copy(),
+            lanes.ended[:, 0].copy(),
+            lanes.ended[:, 1].copy(),
+        )
         info = self._info(np.ones(self.num_envs, bool))
         if endings:
             info |= self._outcomes(terminated)
@@ -86,19 +100,31 @@ class BatchEnv(Face, VectorEnv):  # type: ignore[misc]
 
     def _outcomes(self, terminated: Array) -> dict[str, Array]:
         finished, info = np.flatnonzero(terminated), {}
-        for name, values in self.arena.task.outcome(self.arena.lanes, finished).items() if len(finished) else ():
-            info[name], info[f"_{name}"] = np.zeros((self.num_envs, *values.shape[1:]), values.dtype), terminated.copy()
+        for name, values in (
+            self.arena.task.outcome(self.arena.lanes, finished).items() if len(finished) else ()
+        ):
+            info[name], info[f"_{name}"] = (
+                np.zeros((self.num_envs, *values.shape[1:]), values.dtype),
+                terminated.copy(),
+            )
             info[name][finished] = values
         return info
 
     def _restart(self, ended: Array, final_info: dict[str, Any]) -> dict[str, Any]:
         last = self.arena.observe()
-        rows = by_lane({name: part[ended] for name, part in last.items()} if isinstance(last, dict) else last[ended])
+        rows = by_lane(
+            {name: part[ended] for name, part in last.items()} if isinstance(last, dict) else last[ended]
+        )
         final = np.full(self.num_envs, None, object)
         final[ended] = np.fromiter(rows, object, len(rows))
         final_info |= {"_action_mask": ended.copy(), "_position": ended.copy()}
         self.arena.reset(ended)
-        finals = {"final_obs": final, "_final_obs": ended, "final_info": final_info, "_final_info": ended.copy()}
+        finals = {
+            "final_obs": final,
+            "_final_obs": ended,
+            "final_info": final_info,
+            "_final_info": ended.copy(),
+        }
         return self._info(np.ones(self.num_envs, bool)) | finals
 
     def action_masks(self) -> Array:

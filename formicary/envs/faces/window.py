@@ -21,7 +21,9 @@ class Window:
         try:
             import pygame
         except ImportError:
-            raise DependencyNotInstalled("render_mode='human' needs pygame: install the extra window") from None
+            raise DependencyNotInstalled(
+                "render_mode='human' needs pygame: install the extra window"
+            ) from None
         surface = pygame.surfarray.make_surface(picture.swapaxes(0, 1))
         pygame.display.init()
         screen = pygame.display.get_surface()

@@ -21,7 +21,9 @@ def draw_map(cells: Array, agents: Array, levels: Array) -> Array:
     image = Image.fromarray(colours.repeat(zoom, axis=0).repeat(zoom, axis=1))
     pen = ImageDraw.Draw(image)
     for index, cell in enumerate(agents):
-        pen.circle(((cell[::-1] + 0.5) * zoom - 0.5).tolist(), max(3, 0.38 * zoom), palette.colony_colour(index))
+        pen.circle(
+            ((cell[::-1] + 0.5) * zoom - 0.5).tolist(), max(3, 0.38 * zoom), palette.colony_colour(index)
+        )
     return np.array(image)
 
 

@@ -89,7 +89,9 @@ def _scatter(cells: Array, width: int, density: float, stack: Array, stream: Arr
 
 
 @routine
-def generate_map(cells: Array, width: int, layout: int, density: float, goals: int, stack: Array, stream: Array) -> None:
+def generate_map(
+    cells: Array, width: int, layout: int, density: float, goals: int, stack: Array, stream: Array
+) -> None:
     if layout == MAZE:
         _maze(cells, width, stack, stream)
     elif layout == ROOMS:

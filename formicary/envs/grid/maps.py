@@ -13,7 +13,8 @@ from formicary.envs.grid.rules import GOAL, OPEN, WALL
 _TEXT_LEGEND = {"#": WALL, "G": GOAL, "g": GOAL, **dict.fromkeys(".123456789", OPEN)}
 _MOVING_AI_LEGEND = {**dict.fromkeys(".GS", OPEN), **dict.fromkeys("@OTW", WALL)}
 _MOVING_AI_HEADER = re.compile(
-    r"^[ \t]*type\s+\w+\s+(height|width)\s+(\d{1,9})\s+(?!\1)(?:height|width)\s+(\d{1,9})\s+map\b", re.I | re.M
+    r"^[ \t]*type\s+\w+\s+(height|width)\s+(\d{1,9})\s+(?!\1)(?:height|width)\s+(\d{1,9})\s+map\b",
+    re.I | re.M,
 )
 _MAP_ROW = re.compile(r"^[ \t]*(?=\S*(?:[#Gg]|\.\.))[#.Gg1-9]+[ \t]*$", re.M)
 _HEAD = 100_000
@@ -34,7 +35,9 @@ def _cells(rows: dict[int, str], legend: dict[str, int], width: int) -> tuple[Ar
     unknown = re.compile(f"[^{re.escape(''.join(legend))}]")
     for number, row in rows.items():
         if found := unknown.search(row):
-            raise InputError(f"line {number}, column {found.start() + 1}: {found[0]!r} is none of {' '.join(legend)}")
+            raise InputError(
+                f"line {number}, column {found.start() + 1}: {found[0]!r} is none of {' '.join(legend)}"
+            )
         if len(row) != width:
             raise InputError(f"line {number} has {len(row)} cells, but the map is {width} wide")
     letters = np.frombuffer("".join(rows.values()).encode(), np.uint8).reshape(len(rows), width)
@@ -45,7 +48,9 @@ def _cells(rows: dict[int, str], legend: dict[str, int], width: int) -> tuple[Ar
 
 def parse_map(text: str, name: str, goals: Iterable[Any] = ()) -> Gridworld:
     if header := _MOVING_AI_HEADER.search(text, 0, _HEAD):
-        height, width = (int(size) for size in header.group(2, 3)[:: 1 if header[1].lower() == "height" else -1])
+        height, width = (
+            int(size) for size in header.group(2, 3)[:: 1 if header[1].lower() == "height" else -1]
+        )
         at_most("cells", height * width, MAX_CELLS)
         rows = _rows(text[header.end() :].upper(), text.count("\n", 0, header.end()) + 1)
         if len(rows) != height:

@@ -23,7 +23,9 @@ def checked_move_costs(costs: Any) -> tuple[float, ...]:
 
 
 @kernel
-def follow_policy(neighbours: Array, goals: Array, move_costs: Array, policy: Array, stack: Array, to_go: Array) -> None:
+def follow_policy(
+    neighbours: Array, goals: Array, move_costs: Array, policy: Array, stack: Array, to_go: Array
+) -> None:
     """What following a policy costs from each open cell; infinite where it reaches no goal."""
     for slot in range(len(policy)):
         to_go[slot] = 0 if goals[slot] else NONE
@@ -153,7 +155,9 @@ class Gridworld(Problem):
 
     def policy_costs(self, policy: Array) -> Array:
         to_go = np.empty(len(self.places))
-        follow_policy(self.neighbours, self.goals, self.rules.move_costs, policy, np.empty_like(policy), to_go)
+        follow_policy(
+            self.neighbours, self.goals, self.rules.move_costs, policy, np.empty_like(policy), to_go
+        )
         return to_go
 
     @functools.cached_property

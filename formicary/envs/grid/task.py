@@ -46,7 +46,10 @@ class _GridWorld(NamedTuple):
             for row in range(self.plans.shape[2]):
                 for column in range(self.plans.shape[3]):
                     kind = cells[np.uint64((row + 1) * width + column + 1)]
-                    self.plans[lane, 0, row, column], self.plans[lane, 1, row, column] = kind == WALL, kind == GOAL
+                    self.plans[lane, 0, row, column], self.plans[lane, 1, row, column] = (
+                        kind == WALL,
+                        kind == GOAL,
+                    )
 
     def draw_start(self, lane: int, stream: Array) -> int:
         if self.layout == _FIXED:
@@ -68,7 +71,10 @@ class _GridWorld(NamedTuple):
             first = min(max(row + down - side // 2, 0) * width, len(cells) - width)
             for across in range(side):
                 kind = cells[np.uint64(first + min(max(column + across - side // 2, 0), width - 1))]
-                self.windows[lane, 0, down, across], self.windows[lane, 1, down, across] = kind == WALL, kind == GOAL
+                self.windows[lane, 0, down, across], self.windows[lane, 1, down, across] = (
+                    kind == WALL,
+                    kind == GOAL,
+                )
 
 
 class GridTask(Task):
@@ -110,7 +116,11 @@ class GridTask(Task):
             self.problem = model
         problems = lanes if random and not shared else 1
         at_most("cells in all", problems * model.cells.size, MAX_NUMBERS)
-        at_most("cells in an observation", lanes * (model.cells.size if self.view == "map" else side**2), MAX_NUMBERS)
+        at_most(
+            "cells in an observation",
+            lanes * (model.cells.size if self.view == "map" else side**2),
+            MAX_NUMBERS,
+        )
         plan = np.array([model.cells == WALL, model.cells == GOAL], np.int8)
         self.world = _GridWorld(
             model.rules,
@@ -137,10 +147,15 @@ class GridTask(Task):
         world = self.world
         if self.view == "local":
             return {"local": (spaces.Box(0, 1, world.windows.shape[1:], np.int8), world.windows)}
-        seen: dict[str, Any] = {"position": (spaces.Discrete(self.shape[0] * self.shape[1]), world.spots[:, _STATE])}
+        seen: dict[str, Any] = {
+            "position": (spaces.Discrete(self.shape[0] * self.shape[1]), world.spots[:, _STATE])
+        }
         if self.view == "map":
             shape = world.plans.shape[1:]
-            seen["map"] = (spaces.Box(0, 1, shape, np.int8), np.broadcast_to(world.plans, (len(lanes.at), *shape)))
+            seen["map"] = (
+                spaces.Box(0, 1, shape, np.int8),
+                np.broadcast_to(world.plans, (len(lanes.at), *shape)),
+            )
         return seen
 
     def positions(self, lanes: Lanes) -> Array:
@@ -169,7 +184,9 @@ class GridTask(Task):
         for slot, around in enumerate(problem.neighbours.tolist()):
             targets = [slot if goals[slot] or target == NONE else target for target in around]
             table[states[slot]] = {
-                action: [(1.0, states[target], 0.0 if goals[slot] else -problem.move_costs[action], goals[target])]
+                action: [
+                    (1.0, states[target], 0.0 if goals[slot] else -problem.move_costs[action], goals[target])
+                ]
                 for action, target in enumerate(targets)
             }
         return table
@@ -195,7 +212,9 @@ class GridTask(Task):
         if colony is not None:
             by_cell = colony.pheromone.reshape(len(problem.places), -1).max(axis=1)
             levels = problem.on_map(np.sqrt(by_cell / (by_cell.max() or 1)), 0)
-        return (write_map if mode == "ansi" else draw_map)(problem.cells, self.positions(lanes)[shown], levels)
+        return (write_map if mode == "ansi" else draw_map)(
+            problem.cells, self.positions(lanes)[shown], levels
+        )
 
 
 def _random_model(

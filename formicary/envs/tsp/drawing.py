@@ -31,7 +31,9 @@ def draw_tours(problem: TSP, paths: Sequence[Array], edges: Array, levels: Array
     radius = float(np.clip(50 / np.sqrt(len(spots)), 1, 7))
     amber = ImageColor.getrgb(palette.PHEROMONE_AMBER)
     for edge in np.flatnonzero(levels >= _FAINTEST):
-        pen.line(pixels[edges[:, edge]].ravel().tolist(), (*amber, int(130 * levels[edge])), round(2 * radius))
+        pen.line(
+            pixels[edges[:, edge]].ravel().tolist(), (*amber, int(130 * levels[edge])), round(2 * radius)
+        )
     for index, path in enumerate(paths):
         pen.line(pixels[path].ravel().tolist(), palette.colony_colour(index), max(1, round(radius / 2)))
     for spot in pixels.tolist():

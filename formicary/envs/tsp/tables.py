@@ -27,7 +27,10 @@ _COLUMNS = {
 _NO_EDGE = ("inf", "+inf", "infinity", "∞")
 # Decimal point, then decimal comma; either may group thousands with the other mark or a space.
 _NUMBERS = {
-    mark: re.compile(rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+)?", re.A)
+    mark: re.compile(
+        rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+)?",
+        re.A,
+    )
     for mark, group in ((".", ","), (",", "."))
 }
 
@@ -50,7 +53,13 @@ def _split(text: str, separator: str) -> Iterator[_Row]:
 
 
 def _plain(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-").replace("’", "'").lower().rstrip("°")
+    return (
+        unicodedata.normalize("NFKC", cell)
+        .replace("\N{MINUS SIGN}", "-")
+        .replace("’", "'")
+        .lower()
+        .rstrip("°")
+    )
 
 
 def _number(cell: str, mark: str) -> float | None:
@@ -77,11 +86,14 @@ def _named_columns(row: _Row) -> dict[str, list[int]]:
 
 
 def _axes(row: _Row) -> list[tuple[str, str]]:
-    return [pair for pair in (("x", "y"), ("latitude", "longitude")) if set(pair) <= _named_columns(row).keys()]
+    return [
+        pair for pair in (("x", "y"), ("latitude", "longitude")) if set(pair) <= _named_columns(row).keys()
+    ]
 
 
 def _separator(text: str) -> str:
     """The one under which a header appears, or else the first that yields rows of numbers."""
+
     def merit(separator: str) -> tuple[bool, int]:
         try:
             rows = list(itertools.islice(_split(text[:1_000_000], separator), _ROWS_TO_JUDGE))
@@ -103,13 +115,18 @@ def _read_numbers(rows: Sequence[_Row], columns: Sequence[int], separator: str) 
             return values
     except ValueError:
         pass
-    readings = {mark: np.array([[_number(cell, mark) for cell in row] for row in cells], float) for mark in ".,"}
+    readings = {
+        mark: np.array([[_number(cell, mark) for cell in row] for row in cells], float) for mark in ".,"
+    }
     point, comma = readings.values()
     fitting = [reading for reading in (point, comma) if not np.isnan(reading).any()]
     if len(fitting) == 1 or (fitting and np.array_equal(point, comma)):
         return fitting[0]
     if fitting:
-        trouble, cause = point != comma, "could have a decimal mark or a thousands separator; save numbers without grouping"
+        trouble, cause = (
+            point != comma,
+            "could have a decimal mark or a thousands separator; save numbers without grouping",
+        )
     elif (np.isnan(point) & np.isnan(comma)).any():
         trouble, cause = np.isnan(point) & np.isnan(comma), "is not a number"
     else:
@@ -129,11 +146,15 @@ def _places(header: _Row, rows: list[_Row], separator: str, name: str) -> TSP:
         raise InputError(f"no cities follow the header on line {header.line}")
     for row in rows:
         if any(row.cells[len(header.cells) :]):
-            raise InputError(f"line {row.line} has more cells than the header; quote any cell that holds {separator!r}")
+            raise InputError(
+                f"line {row.line} has more cells than the header; quote any cell that holds {separator!r}"
+            )
     columns = [named[axis][0] for axis in axes]
     points = _read_numbers(rows, columns, separator)
     worded = [
-        column for column, cell in enumerate(rows[0].cells) if column not in columns and cell and not _is_number(cell)
+        column
+        for column, cell in enumerate(rows[0].cells)
+        if column not in columns and cell and not _is_number(cell)
     ]
     labels = named.get("name") or named.get("id") or worded
     names = tuple("".join(row.cells[labels[0] : labels[0] + 1]) for row in rows) if labels else None
@@ -152,7 +173,12 @@ def _unnamed_table(rows: list[_Row], separator: str, name: str) -> TSP:
     top, side = table[0], [cells[0] for cells in table]
     worded_top = not any(map(_is_number, top[1:] or top))
     worded_side = not any(map(_is_number, side[1:] or side))
-    if not _is_number(top[0]) and len(top) > 2 and top[1:] == side[1:] and (not top[0] or len(table) == width):
+    if (
+        not _is_number(top[0])
+        and len(top) > 2
+        and top[1:] == side[1:]
+        and (not top[0] or len(table) == width)
+    ):
         # Numbered labels look like distances, unless a blank diagonal explains the empty corner.
         worded_top = worded_side = bool(top[0] or table[1][1] or worded_top or top[1] in ("0", "1"))
     body = rows[worded_top:]
@@ -195,14 +221,21 @@ def parse_table(text: str, name: str) -> TSP:
         raise InputError("the file holds no cities")
     for index, row in enumerate(rows[:_ROWS_TO_JUDGE]):
         # A matrix may well have cities called X and Y; its row labels then repeat them.
-        if _axes(row) and [each.cells[0] for each in rows[index + 1 : index + len(row.cells)]] != row.cells[1:]:
+        if (
+            _axes(row)
+            and [each.cells[0] for each in rows[index + 1 : index + len(row.cells)]] != row.cells[1:]
+        ):
             return _places(row, rows[index + 1 :], separator, name)
     return _unnamed_table(rows, separator, name)
 
 
 def spreadsheet_text(text: str) -> str:
     """Text that a spreadsheet will not take for a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
+    return (
+        f"'{text}"
+        if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
+        else text
+    )
 
 
 def format_tour(problem: TSP, tour: Sequence[int]) -> str:

@@ -81,7 +81,9 @@ class TourTask(Task):
     render_modes: ClassVar[list[str]] = ["rgb_array", "human"]
     options = ("problem", "distance", "cities", "layout")
 
-    def __init__(self, lanes: int, shared: bool, problem: Any = None, distance: str | None = None, **random: Any) -> None:
+    def __init__(
+        self, lanes: int, shared: bool, problem: Any = None, distance: str | None = None, **random: Any
+    ) -> None:
         if problem is None:
             if distance is not None:
                 raise InputError("distance applies to a fixed problem; random cities are Euclidean")
@@ -99,7 +101,11 @@ class TourTask(Task):
                 raise InputError(f"this environment needs a TSP whose tours are closed, not {loaded!r}")
             model = self.problem = loaded
             cities, layout = model.cities, _FIXED
-            at_most("numbers in an observation", lanes * cities * (2 if model.matrix is None else cities), MAX_NUMBERS)
+            at_most(
+                "numbers in an observation",
+                lanes * cities * (2 if model.matrix is None else cities),
+                MAX_NUMBERS,
+            )
             points, spots = model.costs.points[None], np.zeros((1, cities, 2), np.float32)
             if model.plane is not None:
                 spots[0] = (model.plane - model.plane.min(axis=0)) / (np.ptp(model.plane, axis=0).max() or 1)
@@ -135,7 +141,9 @@ class TourTask(Task):
         wasted = lanes.steps[finished] - self.actions
         lengths = lanes.spent[finished] - wasted * self.world.penalty
         if self.problem and wasted.any():  # measured again, free of the penalties' rounding
-            lengths = edge_lengths(self.problem.costs, lanes.paths[finished, :-1], lanes.paths[finished, 1:]).sum(axis=1)
+            lengths = edge_lengths(
+                self.problem.costs, lanes.paths[finished, :-1], lanes.paths[finished, 1:]
+            ).sum(axis=1)
         outcome = {"length": lengths, "tour": lanes.paths[finished, :-1]}
         if self.problem and self.problem.optimum:
             outcome["gap"] = 100 * (lengths / self.problem.optimum - 1)
@@ -143,7 +151,9 @@ class TourTask(Task):
 
     def trail_marks(self, before: Array, after: Array) -> Array:
         marks = before * self.actions + after
-        return np.append(marks, after * self.actions + before) if self.world.template.costs.symmetric else marks
+        return (
+            np.append(marks, after * self.actions + before) if self.world.template.costs.symmetric else marks
+        )
 
     def trail_in_sight(self, lanes: Lanes) -> Array:
         return lanes.at[:, HERE, None] * self.actions + np.arange(self.actions)

@@ -21,7 +21,9 @@ _TRIANGLES = {
     "UPPER_DIAG_COL": (False, True),
 }
 _KEYWORD = re.compile(r"^[^\S\n]*(?:(\w+_SECTION|EOF)\b[^\S\n]*:?|([A-Z_]+)[^\S\n]*:(.*))", re.I | re.M)
-_SIGN_OF_FORMAT = re.compile(r"^[^\S\n]*(DIMENSION[^\S\n]*:|(NODE_COORD|EDGE_WEIGHT|TOUR)_SECTION)", re.I | re.M)
+_SIGN_OF_FORMAT = re.compile(
+    r"^[^\S\n]*(DIMENSION[^\S\n]*:|(NODE_COORD|EDGE_WEIGHT|TOUR)_SECTION)", re.I | re.M
+)
 _CHARACTERS_AT_ONCE = 1 << 22
 
 

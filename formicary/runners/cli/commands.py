@@ -57,7 +57,9 @@ def resume(**given: Any) -> None:
 
 @commands.command()
 @click.argument("path", metavar="RUN.h5")
-@click.option("--at", type=int, required=True, metavar="ITERATION", help="Rewind to just before this one's sync.")
+@click.option(
+    "--at", type=int, required=True, metavar="ITERATION", help="Rewind to just before this one's sync."
+)
 @click.option("--out", metavar="NEW.h5", help="Default: a new file in runs/.")
 @options.group(options.sync, options.stop, options.tour_out, options.plugin, options.as_json)
 def branch(out: str | None, **given: Any) -> None:
@@ -76,7 +78,10 @@ def show(path: str, tour_path: str | None, as_json: bool) -> None:
         result = replay.result
         say(f"Run with {settings_line(replay.settings)}", error=as_json)
         if replay.parent:
-            say(f"Branched from {replay.parent['path']} at iteration {replay.parent['iteration']}", error=as_json)
+            say(
+                f"Branched from {replay.parent['path']} at iteration {replay.parent['iteration']}",
+                error=as_json,
+            )
     if tour_path:
         write_tour(result, tour_path)
     show_result(result, as_json)
@@ -103,7 +108,9 @@ def length(problem: str, tour: str, as_json: bool, **given: Any) -> None:
 
 @commands.command()
 @click.argument("paths", metavar="RUN.h5...", nargs=-1, required=True)
-@click.option("--out", required=True, metavar="PAGE.html", help="Or a .png of the last state, or a .gif of the run.")
+@click.option(
+    "--out", required=True, metavar="PAGE.html", help="Or a .png of the last state, or a .gif of the run."
+)
 @options.plugin
 def report(paths: tuple[str, ...], out: str) -> None:
     """Write one page, which works offline, about one run or several."""

@@ -26,7 +26,13 @@ def say(text: str, error: bool = True) -> None:
 
 def settings_line(settings: Mapping[str, Any]) -> str:
     def shown(value: Any) -> str:
-        return ",".join(map(shown, value)) if isinstance(value, list) else f"{value:g}" if isinstance(value, float) else str(value)
+        return (
+            ",".join(map(shown, value))
+            if isinstance(value, list)
+            else f"{value:g}"
+            if isinstance(value, float)
+            else str(value)
+        )
 
     return ", ".join(f"{name.replace('_', '-')} {shown(value)}" for name, value in settings.items())
 
@@ -62,7 +68,9 @@ class ProgressDisplay:
             self._begin(config)
         elif time.monotonic() < self._next_line:
             return
-        status = f"iteration {progress.iteration:,}, {progress.seconds:.1f} s, best {progress.costs.min():,.10g}"
+        status = (
+            f"iteration {progress.iteration:,}, {progress.seconds:.1f} s, best {progress.costs.min():,.10g}"
+        )
         if self._bar is None:
             say(status)
         else:

@@ -57,16 +57,23 @@ plugin = click.option(
     help="Import a module or .py file that registers parts or problems.",
 )
 tour_out = click.option(
-    "--tour", "tour_path", type=click.Path(dir_okay=False), help="Write the tour to a new .csv or TSPLIB .tour file."
+    "--tour",
+    "tour_path",
+    type=click.Path(dir_okay=False),
+    help="Write the tour to a new .csv or TSPLIB .tour file.",
 )
 route = group(
-    click.option("--distance", metavar="METRIC", help="euclidean: measure unrounded, whatever the file says."),
+    click.option(
+        "--distance", metavar="METRIC", help="euclidean: measure unrounded, whatever the file says."
+    ),
     click.option("--start", metavar="CITY", help="The first city, by name or zero-based number."),
     click.option("--end", metavar="CITY", help="The last city; makes the route an open path."),
     click.option("--open", "open_path", is_flag=True, default=None, help="Do not return to the first city."),
 )
 grid = group(
-    click.option("--goal", "goals", multiple=True, type=Listed(int, "ROW,COL"), help="Zero-based; repeatable."),
+    click.option(
+        "--goal", "goals", multiple=True, type=Listed(int, "ROW,COL"), help="Zero-based; repeatable."
+    ),
     click.option("--move-costs", type=Listed(float, "N,E,S,W"), help="The cost of a move in each direction."),
 )
 colony = group(
@@ -79,17 +86,27 @@ colony = group(
     click.option("--beta", type=_NUMBERS, help="Weight of the heuristic."),
     click.option("--rho", type=_NUMBERS, help="Evaporation."),
     click.option("--q0", type=_NUMBERS, help="How often an ant takes the best-looking move."),
-    click.option("--tau0", type=Listed(lambda word: word if word == "1/L" else float(word), "X"), help="Initial pheromone."),
+    click.option(
+        "--tau0",
+        type=Listed(lambda word: word if word == "1/L" else float(word), "X"),
+        help="Initial pheromone.",
+    ),
     click.option("--candidates", type=int, help="Edges that carry pheromone, for each city."),
     click.option("--local-search", type=_WORDS, help="none, 2opt, oropt, 3opt or lk."),
-    click.option("--deposit", type=_WORDS, help="mmas: iteration, best or alternate. Grid: distance or path."),
+    click.option(
+        "--deposit", type=_WORDS, help="mmas: iteration, best or alternate. Grid: distance or path."
+    ),
     click.option("--restart", type=_COUNTS, help="mmas: start afresh after this many idle iterations."),
     click.option("--evaporate-all/--no-evaporate-all", default=None, help="acs: also evaporate every slot."),
     click.option("--scouts", type=_NUMBERS, help="Grid: share of ants that start anywhere."),
     click.option("--max-steps", type=_COUNTS, help="Grid: where a walk is cut short."),
 )
 sync = group(
-    click.option("--sync", metavar="STRATEGY", help="aoe-areas, aoe, aoe-visits, migrants, vector, weighted, matrix or none."),
+    click.option(
+        "--sync",
+        metavar="STRATEGY",
+        help="aoe-areas, aoe, aoe-visits, migrants, vector, weighted, matrix or none.",
+    ),
     click.option("--topology", metavar="NAME", help="full, master, ring, biring, hypercube or random."),
     click.option(
         "--schedule",

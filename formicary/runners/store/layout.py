@@ -68,7 +68,9 @@ def read_problem(group: h5py.Group) -> Problem:
 
 def write_checkpoint(file: h5py.File, checkpoint: Checkpoint) -> None:
     group = file.create_group(checkpoint_name(checkpoint.progress.iteration))
-    write_values(group, {name: value for name, value in vars(checkpoint.progress).items() if name != "readings"})
+    write_values(
+        group, {name: value for name, value in vars(checkpoint.progress).items() if name != "readings"}
+    )
     for index, state in enumerate(checkpoint.colonies):
         write_values(group.create_group(f"colonies/{index}"), state)
 
@@ -76,4 +78,6 @@ def write_checkpoint(file: h5py.File, checkpoint: Checkpoint) -> None:
 def read_checkpoint(group: h5py.Group) -> Checkpoint:
     values = {name: value if value.ndim else value.item() for name, value in read_values(group).items()}
     colonies = group["colonies"]
-    return Checkpoint(Progress(**values), [read_values(colonies[str(index)]) for index in range(len(colonies))])
+    return Checkpoint(
+        Progress(**values), [read_values(colonies[str(index)]) for index in range(len(colonies))]
+    )

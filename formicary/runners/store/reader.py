@@ -30,7 +30,9 @@ class RunFile:
                     self.close()
                 self.attrs = dict(self.files[-1].attrs)
                 self.checkpoints: dict[int, h5py.Group] = {
-                    int(name): group for file in self.files for name, group in file.get("checkpoints", {}).items()
+                    int(name): group
+                    for file in self.files
+                    for name, group in file.get("checkpoints", {}).items()
                 }
         except BaseException:
             self.close()

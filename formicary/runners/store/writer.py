@@ -89,13 +89,22 @@ class Writer:
         parent: Mapping[str, Any] | None = None,
     ) -> None:
         if is_taken(self.path):
-            raise InputError(f"{self.path} exists already, and a run is never overwritten; choose another --out")
-        self._attrs = {"format": layout.FORMAT, "version": layout.VERSION, "run": uuid.uuid4().hex, "serial": -1}
+            raise InputError(
+                f"{self.path} exists already, and a run is never overwritten; choose another --out"
+            )
+        self._attrs = {
+            "format": layout.FORMAT,
+            "version": layout.VERSION,
+            "run": uuid.uuid4().hex,
+            "serial": -1,
+        }
         self._attrs |= {"parent": json.dumps(parent), "stopped": "unfinished"}
         self._attrs |= {"config": config.to_json(), "settings": json.dumps(config.options())}
         with self._next_file(self._next_part()) as file:
             layout.write_problem(file.create_group("problem"), problem)
-            layout.write_values(file.create_group("history"), (history or History.empty(len(config.colonies)))._asdict())
+            layout.write_values(
+                file.create_group("history"), (history or History.empty(len(config.colonies)))._asdict()
+            )
             for checkpoint in (checkpoints or {}).values():
                 layout.write_checkpoint(file, checkpoint)
 
@@ -117,23 +126,31 @@ class Writer:
         try:
             publish(path, image.getbuffer(), self._folder / "writing")
         except OSError as error:
-            advice = "; earlier checkpoints are safe, and formicary resume goes on from them" * is_taken(self.path)
+            advice = "; earlier checkpoints are safe, and formicary resume goes on from them" * is_taken(
+                self.path
+            )
             raise OSError(error.errno, f"could not save {self.path}: {error.strerror}{advice}") from None
         self._attrs = attrs
         self._unpacked_parts += 1
 
-    def save(self, history: History, checkpoint: Checkpoint, best: Mapping[str, Any], stopped: str | None) -> None:
+    def save(
+        self, history: History, checkpoint: Checkpoint, best: Mapping[str, Any], stopped: str | None
+    ) -> None:
         """Add the new history and a checkpoint. The end of a run, or too many parts, packs them."""
         self._attrs["stopped"] = stopped or "unfinished"
         size = sum(value.nbytes for state in checkpoint.colonies for value in state.values())
-        crowded = self._unpacked_parts >= MAX_CHECKPOINTS or self._unpacked_parts * size > 2 * MAX_CHECKPOINT_BYTES
+        crowded = (
+            self._unpacked_parts >= MAX_CHECKPOINTS or self._unpacked_parts * size > 2 * MAX_CHECKPOINT_BYTES
+        )
         packing = bool(stopped) or crowded
         with self._next_file(self.path if packing else self._next_part()) as file:
             if packing:
                 with RunFile(self.path) as saved, saved.guarded():
                     history = History.joined([saved.history, history])
                     file.copy(saved.files[0]["problem"], "problem")
-                    for iteration in checkpoints_to_keep([*{*saved.checkpoints, checkpoint.progress.iteration}], size)[:-1]:
+                    for iteration in checkpoints_to_keep(
+                        [*{*saved.checkpoints, checkpoint.progress.iteration}], size
+                    )[:-1]:
                         file.copy(saved.checkpoints[iteration], layout.checkpoint_name(iteration))
             layout.write_values(file.create_group("history"), history._asdict())
             layout.write_checkpoint(file, checkpoint)

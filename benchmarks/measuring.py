@@ -1,0 +1,107 @@
+"""What the benchmarks share. Measurements are kept in results/, so an interrupted one goes on."""
+
+import functools
+import json
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import formicary
+from benchmarks import oracle
+
+SEEDS = range(1, 6)
+RESULTS = Path("results")
+MPIEXEC = shutil.which("mpiexec", path=sysconfig.get_path("scripts")) or "mpiexec"
+
+
+def take(measure, *arguments, **options):
+    return measure(*arguments, **options)
+
+
+def remembered(measure):
+    """Measure once for each set of arguments. Delete results/ to measure afresh."""
+
+    @functools.wraps(measure)
+    def recall(*arguments, **options):
+        path, key = RESULTS / f"{measure.__name__}.jsonl", json.dumps([arguments, options], sort_keys=True)
+        known = dict(map(json.loads, path.read_text().splitlines())) if path.exists() else {}
+        if key not in known:
+            known[key] = take(measure, *arguments, **options)
+            RESULTS.mkdir(exist_ok=True)
+            with path.open("a") as file:
+                print(json.dumps([key, known[key]]), file=file)
+        return known[key]
+
+    return recall
+
+
+problem_called = functools.cache(formicary.load)
+
+
+def gap(name, length):
+    return 100 * (length / problem_called(name).optimum - 1)
+
+
+def command(*arguments, ranks=0):
+    launcher = [MPIEXEC, "-n", str(ranks)] if ranks else []
+    return [*launcher, sys.executable, "-m", "formicary", *map(str, arguments)]
+
+
+@remembered
+def course(name, ranks=0, **options):
+    """One saved run, as rows of iteration, seconds and best length wherever that fell."""
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder, "run.h5")
+        if ranks:
+            flags = [f"--{option.replace('_', '-')}={value}" for option, value in options.items()]
+            subprocess.run(
+                command("run", name, "--out", out, *flags, ranks=ranks), check=True, capture_output=True
+            )
+        else:
+            formicary.solve(name, out=out, **options)
+        with formicary.Replay(out) as replay:
+            result, history = replay.result, replay.file.history
+            best = np.minimum.accumulate(history.cost.min(axis=1))
+            assert oracle.tour_length(replay.problem, result.tour) == result.length == best[-1]
+            rows = np.column_stack([history.iteration, history.seconds, best])
+            return rows[np.append(np.diff(best, prepend=np.inf)[:-1] < 0, True)].tolist()
+
+
+def length_at(rows, moment, column=1):
+    """The best length by a time, or by an iteration for column 0."""
+    return min((row[2] for row in rows if row[column] <= moment), default=np.inf)
+
+
+def mean_gap(name, courses, moment=np.inf, column=1):
+    return float(np.mean([gap(name, length_at(rows, moment, column)) for rows in courses]))
+
+
+def first_reaching(name, courses, wanted, column=1):
+    """When the mean gap over some runs first falls to `wanted`."""
+    moments = sorted({row[column] for rows in courses for row in rows})
+    return next((moment for moment in moments if mean_gap(name, courses, moment, column) <= wanted), np.inf)
+
+
+def table(title, header, rows):
+    """Print Markdown, each row as soon as it is measured."""
+    print(f"\n{title}\n\n| {' | '.join(header)} |\n|{' --- |' * len(header)}", flush=True)
+    for row in rows:
+        cells = [
+            f"{cell:,.{0 if abs(cell) >= 1000 else 3}f}" if isinstance(cell, float) else str(cell)
+            for cell in row
+        ]
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def run_parts(*parts):
+    """Run the parts named on the command line, or all."""
+    by_name = {part.__name__: part for part in parts}
+    if unknown := set(sys.argv[1:]) - by_name.keys():
+        sys.exit(f"there is no part {', '.join(unknown)}; choose from {', '.join(by_name)}")
+    for name in sys.argv[1:] or by_name:
+        by_name[name]()

@@ -1,0 +1,40 @@
+"""Tour lengths straight from TSPLIB's formulas, sharing no code with the package."""
+
+import math
+
+
+def _radians(degrees_and_minutes):
+    degrees = int(degrees_and_minutes)
+    return 3.141592 * (degrees + 5 * (degrees_and_minutes - degrees) / 3) / 180
+
+
+def distance(problem, a, b):
+    if problem.matrix is not None:
+        return float(problem.matrix[a, b])
+    (ax, ay), (bx, by) = problem.coordinates[a].tolist(), problem.coordinates[b].tolist()
+    if problem.metric == "geo":
+        q1 = math.cos(_radians(ay) - _radians(by))
+        q2 = math.cos(_radians(ax) - _radians(bx))
+        q3 = math.cos(_radians(ax) + _radians(bx))
+        return int(6378.388 * math.acos(min(1, 0.5 * ((1 + q1) * q2 - (1 - q1) * q3))) + 1)
+    if problem.metric == "great-circle":
+        north, east = math.radians(ax - bx), math.radians(ay - by)
+        rings = math.cos(math.radians(ax)) * math.cos(math.radians(bx))
+        return (
+            2 * 6371.0088 * math.asin(math.sqrt(math.sin(north / 2) ** 2 + rings * math.sin(east / 2) ** 2))
+        )
+    squared = (ax - bx) ** 2 + (ay - by) ** 2
+    if problem.metric == "att":
+        exact = math.sqrt(squared / 10)
+        return int(exact + 0.5) + (int(exact + 0.5) < exact)
+    straight = math.sqrt(squared)
+    return {"rounded": int(straight + 0.5), "ceiling": math.ceil(straight), "euclidean": straight}[
+        problem.metric
+    ]
+
+
+def tour_length(problem, tour):
+    tour = list(tour)
+    assert sorted(tour) == list(range(problem.cities)), "not a tour"
+    stops = tour if problem.open_path else tour + tour[:1]
+    return math.fsum(distance(problem, a, b) for a, b in zip(stops, stops[1:], strict=False))

@@ -1,0 +1,84 @@
+"""Running the other programs. ACOTSP, FACO and LKH give their paths.
+
+Each returns rows of iteration, seconds and best length, as `measuring.course` does.
+"""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+from benchmarks.measuring import remembered
+from formicary.envs.loading import find
+
+
+def available(variable):
+    if variable not in os.environ:
+        print(f"\n{variable} is not set, so that peer is left out.")
+    return variable in os.environ
+
+
+def acotsp(name, seed, *flags):
+    """Also returns the seconds of its search, which leave out its set-up."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "cities.tsp").symlink_to(find(name).resolve())
+        program = [os.environ["ACOTSP"], "-i", "cities.tsp", "-r", "1", "--seed", str(seed), *map(str, flags)]
+        subprocess.run(program, cwd=folder, check=True, capture_output=True)
+        trace, summary = (next(Path(folder).glob(pattern)).read_text() for pattern in ("cmp.*", "best.*"))
+    found = re.findall(r"best (\d+)\s+iteration (\d+)\s+tours \d+\s+time ([\d.]+)", trace)
+    rows = [[int(iteration), float(seconds), int(length)] for length, iteration, seconds in found]
+    return rows, float(re.search(r"Tot.time ([\d.]+)", summary)[1])
+
+
+@remembered
+def acotsp_max_min(name, seed, seconds):
+    return acotsp(name, seed, "--mmas", "-l", 3, "-t", seconds)[0]
+
+
+def _faco(name, seed, iterations):
+    with tempfile.TemporaryDirectory() as folder:
+        settings = ["--alg=faco_apt", "--mab=exp3", "--threads=1", "--picture=false", f"--seed={seed}"]
+        program = [os.environ["FACO"], "-p", find(name).resolve(), f"--iterations={iterations}", *settings]
+        subprocess.run(program, cwd=folder, check=True, capture_output=True)
+        return json.loads(next(Path(folder).rglob("*.json")).read_text())["executions"][0]
+
+
+@remembered
+def faco_iterations_a_second(name):
+    return 600 / _faco(name, 1, 600)["execution time"]
+
+
+@remembered
+def faco(name, seed, seconds, pace):
+    """It has no time limit, so it is given iterations enough. Its clock leaves out its set-up."""
+    log = {"execution time": 0}
+    while log["execution time"] < seconds:
+        log = _faco(name, seed, int(1.15 * seconds * pace))
+        pace *= seconds / log["execution time"]
+    return [[0, *pair] for pair in zip(log["best sol cost times"], log["best sol cost values"], strict=True)]
+
+
+@remembered
+def lkh(name, seed, seconds):
+    settings = {
+        "PROBLEM_FILE": find(name).resolve(),
+        "CANDIDATE_SET_TYPE": "DELAUNAY",
+        "INITIAL_PERIOD": 100,
+        "MAX_TRIALS": 10**6,
+        "RUNS": 1,
+        "SEED": seed,
+    }
+    with tempfile.NamedTemporaryFile("w", suffix=".par") as file:
+        print(*(f"{key} = {value}" for key, value in settings.items()), sep="\n", file=file, flush=True)
+        began = time.perf_counter()
+        with subprocess.Popen([os.environ["LKH"], file.name], stdout=subprocess.PIPE, text=True) as process:
+            deadline = threading.Timer(seconds, process.kill)
+            deadline.start()
+            found = (re.match(r"\* (\d+): Cost = (\d+)", line) for line in process.stdout)
+            rows = [[int(match[1]), time.perf_counter() - began, int(match[2])] for match in found if match]
+            deadline.cancel()
+    return rows

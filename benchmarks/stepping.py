@@ -1,0 +1,162 @@
+"""Steps a second of one environment: ``python benchmarks/stepping.py CASE``.
+
+It imports only what its case needs, so that a peer can live in a Python environment of its own.
+"""
+
+import json
+import os
+import sys
+import time
+
+import numpy as np
+
+BATCH, CITIES, AGENTS = 1024, 50, 64
+generator = np.random.default_rng(0)
+
+
+def rate(work, steps):
+    work()
+    timings = []
+    for _ in range(7):
+        began = time.perf_counter()
+        work()
+        timings.append(time.perf_counter() - began)
+    return steps / float(np.median(timings))
+
+
+def single(name, **options):
+    import gymnasium
+
+    env = gymnasium.make(name, **options)
+    if "TSP" in name:
+        actions, start = [*range(1, CITIES), 0] * 600, {"start": 0}
+    else:
+        actions, start = generator.integers(4, size=30_000).tolist(), None
+
+    def work():
+        env.reset(seed=0, options=start)
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset(options=start)
+
+    return rate(work, len(actions))
+
+
+def batch(name, **options):
+    import gymnasium
+
+    env = gymnasium.make_vec(name, num_envs=BATCH, **options)
+    moves = generator.integers(4, size=(1000, BATCH))
+    tours = (np.arange(1, CITIES + 1)[:, None] + np.arange(CITIES)) % CITIES
+
+    def work():
+        observation, _ = env.reset()
+        if "TSP" not in name:
+            for actions in moves:
+                env.step(actions)
+            return
+        for _ in range(20):
+            for actions in tours.take(observation["first"], axis=1):
+                env.step(actions)
+            observation = env.step(actions)[0]  # the step that resets, which is not counted
+
+    return rate(work, 1000 * BATCH)
+
+
+def jumanji(problem, scan=False):
+    """Call by call, every episode ends in one batched reset; `scan` runs without any."""
+    import jax
+    import jumanji as library
+    from jumanji.environments.routing.tsp.generator import UniformGenerator
+
+    if problem == "tsp":
+        env = library.environments.TSP(UniformGenerator(CITIES))
+        moves = np.tile(np.arange(CITIES)[:, None], BATCH)
+    else:
+        env, moves = library.make("Maze-v0"), generator.integers(4, size=(100, BATCH))
+    reset, step = jax.jit(jax.vmap(env.reset)), jax.jit(jax.vmap(env.step))
+    keys, stacked = jax.random.split(jax.random.key(0), BATCH), jax.numpy.asarray(moves, "int32")
+    rows, first = list(stacked), reset(keys)[0]
+
+    @jax.jit
+    def roll(state):
+        def advance(state, actions):
+            state, outcome = step(state, actions)
+            return state, outcome.reward
+
+        return jax.lax.scan(advance, state, stacked)
+
+    def work():
+        for _ in range(4):
+            if scan == "no resets":
+                state = first
+            elif scan:
+                jax.block_until_ready(roll(first))
+                continue
+            else:
+                state = reset(keys)[0]
+            for actions in rows:
+                state, outcome = step(state, actions)
+            jax.block_until_ready(outcome)
+
+    return rate(work, 4 * moves.size)
+
+
+def agents(peer):
+    if peer:
+        import pogema
+
+        env = pogema.pogema_v0(
+            pogema.GridConfig(num_agents=AGENTS, size=32, density=0.3, obs_radius=5, max_episode_steps=256)
+        )
+        moves = generator.integers(5, size=(512, AGENTS)).tolist()
+    else:
+        import pettingzoo
+
+        settings = {
+            "layout": "scatter",
+            "size": 32,
+            "density": 0.3,
+            "view": "local",
+            "radius": 5,
+            "max_cycles": 256,
+        }
+        env = pettingzoo.make(
+            "parallel", "formicary/Gridworld-v0", colonies=AGENTS, lockstep=True, **settings
+        )
+        moves = [
+            dict(zip(env.possible_agents, row, strict=True))
+            for row in generator.integers(4, size=(512, AGENTS)).tolist()
+        ]
+
+    def work():
+        env.reset(seed=0)
+        for actions in moves:
+            _, _, terminated, truncated, _ = env.step(actions)
+            flags = zip(terminated, truncated, strict=True) if peer else [(not env.agents, False)]
+            if all(any(pair) for pair in flags):
+                env.reset()
+
+    return rate(work, len(moves) * AGENTS)
+
+
+CASES = {
+    "FrozenLake": lambda: single("FrozenLake8x8-v1"),
+    "single grid": lambda: single("formicary:formicary/Gridworld-v0"),
+    "single TSP": lambda: single("formicary:formicary/TSP-v0", cities=CITIES),
+    "batch TSP": lambda: batch("formicary:formicary/TSP-v0", cities=CITIES),
+    "batch maze": lambda: batch("formicary:formicary/Gridworld-v0", layout="maze", size=10, max_steps=100),
+    "Jumanji TSP": lambda: jumanji("tsp"),
+    "Jumanji TSP in scan": lambda: jumanji("tsp", scan=True),
+    "Jumanji maze": lambda: jumanji("maze"),
+    "Jumanji maze without resets": lambda: jumanji("maze", scan="no resets"),
+    "Jumanji maze in scan": lambda: jumanji("maze", scan=True),
+    "64 agents": lambda: __import__("formicary") and agents(peer=False),
+    "POGEMA": lambda: agents(peer=True),
+}
+
+if __name__ == "__main__":
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    print(json.dumps(CASES[sys.argv[1]]()))

@@ -1,0 +1,92 @@
+"""A study's plan: which problems, configurations and seeds. It is read from TOML."""
+
+import dataclasses
+import json
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from formicary.envs.basics import InputError, at_most, whole_number
+from formicary.envs.loading import reading
+from formicary.runners.config import PROBLEM_OPTIONS, RUN_OPTIONS, known_options
+
+MAX_TRIALS = 10_000_000
+_QUICK_SEEDS, _QUICK_ITERATIONS, _QUICK_SECONDS = 3, 50, 0.2
+
+
+@dataclasses.dataclass(frozen=True)
+class Trial:
+    problem: str
+    configuration: str
+    seed: int
+    options: Mapping[str, Any]
+    source: str | None = None  #: the problem's file, if its name does not find it
+    measure: str = "solve"
+
+    @property
+    def key(self) -> str:
+        return json.dumps(vars(self), sort_keys=True)
+
+    def split_options(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Those that shape the problem, and those of the run."""
+        given = known_options(
+            self.options, *PROBLEM_OPTIONS, *(name for name in RUN_OPTIONS if name != "seed")
+        )
+        # Left to its default, the number of colonies would depend on the machine.
+        return {name: given.pop(name) for name in PROBLEM_OPTIONS if name in given}, {
+            "colonies": 1,
+            **given,
+            "seed": self.seed,
+        }
+
+    def shortened(self) -> "Trial":
+        options = {
+            **self.options,
+            "iterations": min(self.options.get("iterations", _QUICK_ITERATIONS), _QUICK_ITERATIONS),
+        }
+        return dataclasses.replace(self, options={**options, "seconds": _QUICK_SECONDS})
+
+
+def quick_version(trials: list[Trial]) -> list[Trial]:
+    seeds = sorted({trial.seed for trial in trials})[:_QUICK_SEEDS]
+    return [trial.shortened() for trial in trials if trial.seed in seeds]
+
+
+def _options(table: Any, where: str) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise InputError(f"{where} must be a table of options")
+    return {name.replace("-", "_"): value for name, value in table.items()}
+
+
+def read_plan(path: Path) -> list[Trial]:
+    with reading(path) as text:
+        try:
+            plan = known_options(tomllib.loads(text), "problems", "seeds", "defaults", "configurations")
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"not valid TOML: {error}") from None
+        problems, seeds = plan.get("problems"), plan.get("seeds", 10)
+        if not (isinstance(problems, list) and problems and all(isinstance(each, str) for each in problems)):
+            raise InputError("problems must be a list of names or paths")
+        if isinstance(seeds, list) and seeds:
+            seeds = sorted({whole_number("a seed", seed, 0) for seed in seeds})
+        else:
+            seeds = range(whole_number("seeds", seeds, 1))
+        defaults = _options(plan.get("defaults", {}), "defaults")
+        configurations = plan.get("configurations") or {"default": {}}
+        if not isinstance(configurations, dict):
+            raise InputError("configurations must be tables such as [configurations.NAME]")
+        at_most("trials", len(problems) * len(configurations) * len(seeds), MAX_TRIALS)
+        beside = {name: path.parent / name for name in problems}
+        return [
+            Trial(
+                problem,
+                name,
+                seed,
+                defaults | _options(own, name),
+                str(file.resolve()) if file.is_file() else None,
+            )
+            for problem, file in beside.items()
+            for name, own in configurations.items()
+            for seed in seeds
+        ]

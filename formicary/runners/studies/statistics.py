@@ -1,0 +1,94 @@
+"""Summaries of trials, and tests of the differences between configurations."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from formicary.envs.basics import Array
+from formicary.runners.studies.plan import Trial
+
+SIGNIFICANCE = 0.05
+Groups = dict[tuple[str, str], dict[str, Array]]
+
+
+def grouped(trials: Sequence[Trial], figures: Sequence[dict[str, Any]]) -> Groups:
+    """By problem and configuration, an array for each figure; one that is missing is NaN."""
+    rows: dict[tuple[str, str], list[dict[str, Any]]] = {}
+    for trial, measured in zip(trials, figures, strict=True):
+        rows.setdefault((trial.problem, trial.configuration), []).append(measured)
+    return {
+        key: {name: np.array([row[name] for row in own], float) for name in own[0]}
+        for key, own in rows.items()
+    }
+
+
+def deviation(values: Array) -> float:
+    return float(values.std(ddof=1)) if len(values) > 1 else 0.0
+
+
+def summary(groups: Groups) -> list[dict[str, Any]]:
+    """The speed-up is against the first configuration of the same problem."""
+    rows, first_seconds = [], {}
+    for (problem, configuration), figures in groups.items():
+        costs, seconds = figures["cost"], figures["seconds"].mean()
+        first_seconds.setdefault(problem, seconds)
+        spread = {
+            "best": costs.min(),
+            "worst": costs.max(),
+            "mean": costs.mean(),
+            "deviation": deviation(costs),
+        }
+        scores = {name: figures[name].mean() for name in ("gap", "reach", "stretch") if name in figures}
+        timing = {"seconds": seconds, "speed-up": first_seconds[problem] / seconds}
+        rows.append(
+            {
+                "problem": problem,
+                "configuration": configuration,
+                "trials": len(costs),
+                **spread,
+                **scores,
+                **timing,
+            }
+        )
+    return rows
+
+
+def holm(p_values: Sequence[float]) -> Array:
+    """Holm's correction, which bounds the chance of any false finding."""
+    order = np.argsort(p_values)
+    corrected = np.empty(len(order))
+    corrected[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+    return np.minimum(corrected, 1)
+
+
+def comparisons(groups: Groups, pairs: Sequence[tuple[str, str, str]] | None = None) -> list[dict[str, Any]]:
+    """Two-sided Mann-Whitney tests on cost, corrected together. By default, all pairs on each problem."""
+    if pairs is None:
+        pairs = [(a[0], a[1], b[1]) for a, b in itertools.combinations(groups, 2) if a[0] == b[0]]
+    rows = []
+    for problem, first, second in pairs:
+        a, b = groups[problem, first]["cost"], groups[problem, second]["cost"]
+        alike = np.allclose(np.append(a, b), a[0], rtol=1e-12, atol=0)
+        lower, p_value = (first, 1.0) if alike else _rank_test(a, b, first, second)
+        rows.append(
+            {
+                "problem": problem,
+                "first": first,
+                "second": second,
+                "p": p_value,
+                "corrected p": 1.0,
+                "better": lower,
+            }
+        )
+    for row, corrected in zip(rows, holm([row["p"] for row in rows]), strict=True):  # type: ignore[misc]
+        row["corrected p"] = corrected
+        row["better"] = row["better"] if corrected < SIGNIFICANCE else "neither"
+    return rows
+
+
+def _rank_test(a: Array, b: Array, first: str, second: str) -> tuple[str, float]:
+    test = stats.mannwhitneyu(a, b)
+    return first if test.statistic < len(a) * len(b) / 2 else second, float(test.pvalue)

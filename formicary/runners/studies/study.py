@@ -1,0 +1,49 @@
+"""`study`: run a plan, or the thesis's experiments, and write up the results."""
+
+import os
+from pathlib import Path
+
+from formicary.runners.studies import statistics, thesis, writing
+from formicary.runners.studies.plan import quick_version, read_plan
+from formicary.runners.studies.trials import run_trials, set_up, solve_trial
+from formicary.runners.transport import connect
+
+
+def study(
+    plan: str | os.PathLike[str], out: str | os.PathLike[str], quick: bool = False, progress: bool = False
+) -> Path:
+    """Run the trials of a TOML file, or of ``"thesis"``, that `out` does not hold yet.
+
+    Returns the path of the write-up. CSV files and plots lie beside it.
+    """
+    transport, folder, of_thesis = connect(), Path(out), plan == "thesis"
+    trials = transport.from_root(lambda: thesis.plan(quick) if of_thesis else read_plan(Path(plan)))
+    if quick and not of_thesis:
+        trials = quick_version(trials)
+    # Every configuration is checked before the first trial, not an hour into the study.
+    transport.locally(
+        lambda: [bool(set_up(each)) for each in {(t.problem, t.configuration): t for t in trials}.values()]
+    )
+    figures = run_trials(trials, {"solve": solve_trial, **thesis.MEASURES}, folder, transport, progress)
+
+    def write_up() -> None:
+        rows = [
+            {"problem": trial.problem, "configuration": trial.configuration, "seed": trial.seed, **measured}
+            for trial, measured in zip(trials, figures, strict=True)
+        ]
+        groups = statistics.grouped(trials, figures)
+        solved = {key: own for key, own in groups.items() if "cost" in own}
+        summary = statistics.summary(solved)
+        tests = statistics.comparisons(solved, thesis.pairs(solved) if of_thesis else None)
+        for name, table in (("trials", rows), ("summary", summary), ("tests", tests)):
+            writing.write_csv(folder / f"{name}.csv", table)
+        sections = {
+            **(thesis.sections(groups, folder) if of_thesis else {"Costs": writing.markdown_table(summary)}),
+            "Mann-Whitney tests, with Holm's correction": writing.markdown_table(tests),
+            "Plots": writing.plot_costs(folder, solved),
+        }
+        text = "".join(f"\n## {title}\n\n{body}" for title, body in sections.items())
+        (folder / "study.md").write_text(f"# Study\n{text}", "utf-8")
+
+    transport.from_root(write_up)
+    return folder / "study.md"

@@ -1,0 +1,110 @@
+"""Running a study's trials over cores or ranks. Each is written down as it ends, and never run twice."""
+
+import concurrent.futures
+import functools
+import json
+import multiprocessing
+import sys
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from formicary.envs.basics import InputError
+from formicary.envs.loading import load
+from formicary.envs.problem import Problem
+from formicary.runners.config import Config, configure
+from formicary.runners.solving import solve
+from formicary.runners.studies.plan import Trial
+from formicary.runners.transport import Threads
+
+Figures = dict[str, Any]
+Measure = Callable[[Trial], Figures]
+
+
+@functools.lru_cache(maxsize=16)
+def _problem(source: str, shaping: str) -> Problem:
+    return load(source, **json.loads(shaping))
+
+
+def set_up(trial: Trial) -> tuple[Problem, Config]:
+    try:
+        shaping, options = trial.split_options()
+        problem = _problem(trial.source or trial.problem, json.dumps(shaping))
+        return problem, configure(problem, options, 1)
+    except InputError as error:
+        raise InputError(f"{trial.configuration} on {trial.problem}: {error}") from None
+
+
+def solve_trial(trial: Trial) -> Figures:
+    """On one core, so that trials can be compared by their times."""
+    result = solve(set_up(trial)[0], transport=Threads(1), **trial.split_options()[1])
+    scores = {name: value for name, value in result.score.items() if name in ("gap", "reach", "stretch")}
+    return {
+        "cost": result.score.get("length", result.cost),
+        **scores,
+        "iterations": result.iterations,
+        "seconds": result.seconds,
+    }
+
+
+def recorded(folder: Path) -> dict[str, Figures]:
+    """By key. A line that a kill cut short has no end, and is passed over."""
+    texts = (path.read_text() for path in sorted((folder / "trials").glob("*.jsonl")))
+    return dict(json.loads(line) for text in texts for line in text.split("\n")[:-1])
+
+
+def _finished(
+    trials: list[Trial], measures: Mapping[str, Measure], workers: int
+) -> Iterator[tuple[Trial, Figures]]:
+    if workers == 1:
+        yield from ((trial, measures[trial.measure](trial)) for trial in trials)
+        return
+    # Forked workers inherit the user's own parts, and need no guard in the user's script.
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    pool = concurrent.futures.ProcessPoolExecutor(workers, context)
+    try:
+        futures = {pool.submit(measures[trial.measure], trial): trial for trial in trials}
+        yield from ((futures[future], future.result()) for future in concurrent.futures.as_completed(futures))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def run_trials(
+    trials: list[Trial], measures: Mapping[str, Measure], folder: Path, transport: Threads, progress: bool
+) -> list[Figures]:
+    """The figures of every trial, in order."""
+    done = transport.from_root(lambda: recorded(folder))
+    waiting = list({trial.key: trial for trial in trials if trial.key not in done}.values())
+    # Shuffled, so that ranks get like shares and the bar's estimate holds.
+    own = [
+        waiting[index]
+        for index in np.random.default_rng(0).permutation(len(waiting))[transport.rank :: transport.size]
+    ]
+
+    def work() -> dict[str, Figures]:
+        fresh: dict[str, Figures] = {}
+        if not own:
+            return fresh
+        (folder / "trials").mkdir(parents=True, exist_ok=True)
+        tqdm.monitor_interval = 0  # no thread may run when the workers fork
+        pace = (
+            {}
+            if sys.stderr.isatty()
+            else {"mininterval": 20, "bar_format": "{n} of {total} trials, {remaining} left\n"}
+        )
+        finished = _finished(own, measures, transport.workers)
+        with (folder / "trials" / f"{uuid.uuid4().hex}.jsonl").open("x") as log:
+            for trial, figures in tqdm(
+                finished, total=len(own), disable=not progress or transport.rank > 0, **pace
+            ):
+                fresh[trial.key] = figures
+                print(json.dumps([trial.key, figures]), file=log, flush=True)
+        return fresh
+
+    for fresh in transport.together(work):
+        done |= fresh
+    return [done[trial.key] for trial in trials]

@@ -1,0 +1,55 @@
+"""Choosing the iterations that a page shows, and gathering what is drawn of each."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from formicary.envs.basics import Array, whole_number
+from formicary.runners.replay import Replay
+
+_MOST_MOMENTS = 12
+_SLOTS_FOR_A_PAGE = 2_500_000
+_RECOMPUTING_SECONDS = 2.0
+
+
+class Moment(NamedTuple):
+    iteration: int
+    leader: int
+    solution: Array
+    pheromone: Array
+    before: Array  #: expertise, by colony and slot
+    after: Array
+    synced: bool
+
+
+def moment_of(replay: Replay, iteration: int) -> Moment:
+    run = replay.rebuild(whole_number("iteration", iteration, 0, replay.iterations))
+    leader = min(run.colonies.values(), key=lambda colony: colony.cost)
+    solution, pheromone, synced = leader.best.copy(), leader.pheromone.copy(), bool(run.due().any())
+    before, after = (
+        np.array([replay.expertise(iteration, colony, later) for colony in range(replay.colonies)])
+        for later in (False, synced)
+    )
+    return Moment(iteration, leader.index, solution, pheromone, before, after, synced)
+
+
+def iterations_to_show(replay: Replay) -> list[int]:
+    """Spread out, more densely at first; on a sync where one is near; and cheap to reach."""
+    if not replay.iterations:
+        return []
+    history = replay.file.history
+    count = int(np.clip(_SLOTS_FOR_A_PAGE // len(replay.visits()), 2, _MOST_MOMENTS))
+    syncs = history.iteration[history.synced.any(axis=1)]
+    stored = np.array([0, *replay.checkpoints])
+    chosen, spent = [0], 0.0
+    for wish in np.geomspace(1, replay.iterations, count)[:-1].round().astype(int):
+        near = syncs[(syncs > wish / 1.5) & (syncs < wish * 1.5)]
+        wish = near[np.abs(near - wish).argmin()] if len(near) else wish
+        origin = max(stored[stored <= wish].max(), chosen[-1])
+        cost = np.ptp(np.interp([origin, wish], history.iteration, history.seconds))
+        if spent + cost > _RECOMPUTING_SECONDS:
+            wish, cost = stored[1:][np.abs(stored[1:] - wish).argmin()], 0.0
+        if chosen[-1] < wish < replay.iterations:
+            chosen.append(int(wish))
+            spent += cost
+    return [*chosen[1:], replay.iterations]

@@ -1,0 +1,125 @@
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+import formicary
+from benchmarks import oracle
+from formicary.runners.config import configure
+from formicary.runners.run import Run
+from formicary.runners.transport import Threads
+from tests.support import answer, final_state, flags, random_tsp
+
+STRATEGIES = [
+    *("aoe-areas", "aoe", "aoe-visits", "migrants", "migrants:colony,all"),
+    *("vector", "weighted", "weighted:quality", "matrix", "none"),
+]
+TOPOLOGIES = ["full", "master", "ring", "biring", "hypercube", "random"]
+SCHEDULES = [
+    "every:2",
+    "once:3",
+    "each:1,2,3",
+    "improvement",
+    "stagnation:1",
+    "plateau:1",
+    "ratio:0.1",
+    "touch",
+]
+PROBLEMS = {
+    "tsp": (random_tsp("points", 15, 0), {"algorithm": ["focused", "acs", "mmas", "as"], "ants": 3}),
+    "grid": (formicary.Gridworld(np.pad([[2]], 3)), {"ants": 2}),
+}
+
+
+@pytest.mark.parametrize("problem", PROBLEMS)
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_every_strategy_with_every_topology_and_schedule(problem, strategy):
+    problem, options = PROBLEMS[problem]
+    for schedule in SCHEDULES:
+        solutions = {}
+        for topology in TOPOLOGIES:
+            seen = []
+            result = formicary.solve(
+                problem,
+                **options,
+                sync=strategy,
+                topology=topology,
+                schedule=schedule,
+                colonies=4,
+                iterations=8,
+                transport=Threads(1),
+                observer=lambda config, progress, seen=seen: seen.append(progress),
+            )
+            assert seen[-1].synced_at.any() == (strategy != "none"), (schedule, topology)
+            if isinstance(problem, formicary.TSP):
+                assert result.cost == pytest.approx(oracle.tour_length(problem, result.tour))
+                assert result.cost == pytest.approx(seen[-1].costs.min())
+            else:
+                assert result.reach > 0.5
+            solutions[topology] = (result.solution.tolist(), seen[-1].costs.tolist())
+        assert solutions["master"] == solutions["full"]
+
+
+SAMPLE = [
+    ("meadow", {"ants": 100}),
+    ("garden", {"algorithm": "acs", "sync": "aoe", "topology": "master", "schedule": "every:3"}),
+    ("meadow", {"algorithm": ["focused", "mmas"], "ants": 5, "topology": "random:2", "schedule": "each:2,3"}),
+    ("garden", {"algorithm": "as", "sync": "migrants", "topology": "biring", "schedule": "plateau:1"}),
+    ("rooms", {"topology": "ring", "schedule": "stagnation:1"}),
+    ("rooms", {"algorithm": "q-learning", "sync": "aoe-visits", "schedule": "touch"}),
+]
+
+
+@pytest.mark.parametrize("number", range(len(SAMPLE)))
+def test_five_colonies_match_bit_for_bit_on_threads_on_ranks_and_across_a_resume(number):
+    name, options = SAMPLE[number]
+    options = {**options, "colonies": 5, "seed": 7}
+    formicary.solve(name, iterations=12, out="threads.h5", **options)
+    for ranks in (1, 2, 3) if number < 2 else (2,):
+        answer("run", name, *flags(options), "--iterations=12", f"--out={ranks}.h5", ranks=ranks)
+        assert final_state(f"{ranks}.h5") == final_state("threads.h5")
+    formicary.solve(name, iterations=3, out="resumed.h5", **options)
+    formicary.resume("resumed.h5", iterations=7)
+    answer("resume", "resumed.h5", "--iterations=12", ranks=2)
+    assert final_state("resumed.h5") == final_state("threads.h5")
+
+
+def test_a_sparse_topology_sends_only_to_neighbours():
+    class Listening(Threads):
+        def exchange(self, outgoing, senders):
+            sent.update({rank: sorted(parcel) for rank, parcel in outgoing.items()})
+            raise EOFError
+
+    sent, problem, transport = {}, formicary.load("garden"), Listening(1)
+    transport.rank, transport.size = 2, 8
+    run = Run(problem, configure(problem, {"topology": "ring", "colonies": 8}, 1), transport)
+    run.progress.iteration = 1
+    with pytest.raises(EOFError):
+        run.synchronise()
+    assert sent == {2: [2], 3: [2]}
+
+
+def test_a_topology_a_schedule_and_a_stop_rule_of_the_users_own():
+    @dataclass(frozen=True)
+    class Star:
+        def sources(self, colonies, generator):
+            return [[0]] * colonies
+
+    @dataclass(frozen=True)
+    class Squares:
+        def due(self, progress):
+            return progress.iteration**0.5 % 1 == 0
+
+    @dataclass(frozen=True)
+    class SyncedAt:
+        iteration: int
+
+        def reached(self, progress):
+            return progress.synced_at.max() >= self.iteration
+
+    formicary.solve("garden", colonies=3, topology=Star(), schedule=Squares(), stop=SyncedAt(4), out="a.h5")
+    assert formicary.resume("a.h5", stop=SyncedAt(9)).iterations == 10
+    with formicary.Replay("a.h5") as replay:
+        assert replay.state("expert_after", colony=0) is None
+        assert replay.state("expert_after", colony=1) is not None
+        assert sorted(set(replay.history["iteration"][replay.history["synced"]])) == [1, 4, 9]

@@ -1,0 +1,106 @@
+"""Independent answers, and ways to start the product as a user would."""
+
+import itertools
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+from benchmarks import oracle
+from benchmarks.measuring import command
+from formicary import TSP, InputError, Replay
+from formicary.envs.loading import find
+
+ROOT = Path(__file__).parents[1]
+CASES = ROOT / "tests/data/cases"
+
+
+def third_party(name):
+    try:
+        return find(name)
+    except InputError:
+        pytest.skip(f"{name} is third-party data; name its folder in FORMICARY_DATA")
+
+
+def random_tsp(kind, cities, seed):
+    generator = np.random.default_rng(seed)
+    if kind == "points":
+        return TSP(generator.random((cities, 2)))
+    if kind == "lattice":
+        return TSP(generator.integers(4, size=(cities, 2)), metric="rounded")
+    matrix = generator.integers(0, 100, (cities, cities))
+    return TSP(matrix=matrix if kind == "asymmetric" else matrix + matrix.T)
+
+
+def shortest_route(problem):
+    """By trying every order."""
+    table = np.array(
+        [[oracle.distance(problem, a, b) for b in range(problem.cities)] for a in range(problem.cities)]
+    )
+    orders = np.array(list(itertools.permutations(range(problem.cities))))
+    for column, city in ((0, problem.start), (-1, problem.end)):
+        orders = orders if city is None else orders[orders[:, column] == city]
+    closing = 0 if problem.open_path else table[orders[:, -1], orders[:, 0]]
+    return (table[orders[:, :-1], orders[:, 1:]].sum(axis=1) + closing).min()
+
+
+def cli(*arguments, ranks=0, **environment):
+    return subprocess.run(
+        command(*arguments, ranks=ranks),
+        capture_output=True,
+        text=True,
+        timeout=300,
+        env=os.environ | environment,
+    )
+
+
+def answer(*arguments, ranks=0):
+    done = cli(*arguments, "--json", ranks=ranks)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def flags(options):
+    def word(value):
+        return ",".join(map(str, value)) if isinstance(value, list) else value
+
+    return [f"--{name.replace('_', '-')}={word(value)}" for name, value in options.items()]
+
+
+def final_state(path):
+    """Every bit of the last checkpoint and of the history, but for the clock."""
+    state = {}
+
+    def note(name, item):
+        values = (
+            {name: item[()]}
+            if isinstance(item, h5py.Dataset)
+            else {f"{name}@{key}": value for key, value in item.attrs.items()}
+        )
+        state.update({key: np.asarray(value).tobytes() for key, value in values.items()})
+
+    with h5py.File(path) as file:
+        file["checkpoints"][max(file["checkpoints"])].visititems(note)
+        state.update({name: file["history"][name][()].tobytes() for name in ("iteration", "cost", "synced")})
+    return state
+
+
+def saved_iterations(path):
+    try:
+        with Replay(path) as replay:
+            return replay.iterations
+    except InputError as error:
+        assert "no such run" in str(error)  # noqa: PT017
+        return 0
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 200
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)
