@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from formicary.agents.transition import GREATEST_WEIGHT, LEAST_WEIGHT, choose_next
+from formicary.agents.transition import GREATEST_WEIGHT, LEAST_WEIGHT, choose_next, power
 from formicary.envs.basics import Array
 from formicary.envs.compiled import compiled_methods, helper, kernel, routine
 from formicary.envs.compiled.randomness import below
@@ -69,7 +69,7 @@ class NoPolish(NamedTuple):
 @helper
 def _weight(trail: Trail, habits: Habits, slot: int) -> float:
     level = trail.pheromone[slot] * (1 / habits.unit)
-    weight = (level if habits.alpha == 1 else level**habits.alpha) * trail.appeal[slot]
+    weight = power(level, habits.alpha) * trail.appeal[slot]
     return min(max(weight, LEAST_WEIGHT), GREATEST_WEIGHT)
 
 

@@ -77,7 +77,7 @@ class ConstructiveColony(SteppingColony):
         return NoPolish()
 
     def _greedy_cost(self) -> float:
-        """Send out one ant that heeds only the heuristic. It leaves no trace but a first `best`."""
+        """Send out one ant that heeds only the heuristic. Its walk only sets the scale of the pheromone."""
         habits = Habits(ant_system.ACS, 1, 0.0, 0.0, 1.0, 0.0, 1.0, 1.0, False, 0, 0, 1)
         trail = self._trail._replace(appeal=self.terrain.heuristic.astype(float))
         history = np.zeros(1)
@@ -85,9 +85,8 @@ class ConstructiveColony(SteppingColony):
             self.terrain.rules, self.walk, trail, habits, self._nest, self._search, self.area, history
         )
         self.visits[:] = self.counts[:] = 0
-        self.costs[:BEST] = np.inf
-        self.cost = float(history[0])
-        return self.cost
+        self.costs[:] = self.cost = np.inf
+        return float(history[0])
 
     def _parts(self) -> tuple[Any, ...]:
         return self.terrain.rules, self.walk, self._trail, self._habits, self._nest

@@ -10,6 +10,8 @@ from formicary.envs.compiled import kernel
 from formicary.envs.compiled.randomness import below
 from formicary.envs.problem import Walk
 
+_WAITING = -1
+
 
 @kernel
 def _draw(stream: Array, area: Array) -> int:
@@ -31,6 +33,9 @@ class SteppingColony(Colony):
     def act(self, observation: Any, info: Mapping[str, Any]) -> int:
         """The next action. An ant needs only its position and the legal moves from `info`."""
         if not self._walking:
+            if self._is_home(info["position"]):  # in lockstep, until the other agents are done
+                self._action = _WAITING
+                return 0
             self._set_out(info["position"])
             self._walking = True
         if self.walk.allowed.tobytes() != info["action_mask"].tobytes():
@@ -48,7 +53,10 @@ class SteppingColony(Colony):
             raise InputError("learn must follow a call of act")
         action, self._action = self._action, None
         ended = bool(terminated or truncated)
-        self._walking = not (self._advance(action, ended) or ended)
+        self._walking = action != _WAITING and not (self._advance(action, ended) or ended)
+
+    def _is_home(self, position: Any) -> bool:
+        return False
 
     def _checked_place(self, position: Any) -> int:
         return whole_number("position", position, 0, self.terrain.places - 1)

@@ -12,6 +12,14 @@ GREATEST_WEIGHT = 1e30
 
 
 @helper
+def power(base: float, exponent: float) -> float:
+    # Tested by range: given `exponent == 1`, LLVM drops the branch and always calls pow.
+    if abs(exponent - 1) < 1e-12:
+        return base
+    return base * base if abs(exponent - 2) < 1e-12 else base**exponent
+
+
+@helper
 def _legal_weight(rules: Rules, walk: Walk, weights: Array, option: int) -> np.float32:
     allowed = walk.allowed[np.uint64(rules.action(walk, option))]
     return weights[np.uint64(rules.slot(walk, option))] * np.float32(allowed)
@@ -30,7 +38,7 @@ def choose_next(rules: Rules, walk: Walk, weights: Array, q0: float, stream: Arr
         for option in range(options):
             bits = np.float32(weights[np.uint64(rules.slot(walk, option))]).view(np.int32)
             allowed = walk.allowed[np.uint64(rules.action(walk, option))]
-            best = max(best, ((np.int64(bits) << 32) - option) * allowed)
+            best = max(best, ((np.int64(bits) << 32) - option) & -np.int64(allowed))
         return -best & 0xFFFFFFFF if best else NONE
     total = np.float32(0)
     for option in range(options):

@@ -15,7 +15,7 @@ class InputError(ValueError):
 
 
 def whole_number(name: str, value: Any, least: int, most: float = 2**62) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+    if isinstance(value, bool) or not isinstance(value, (int, Integral)) or not least <= int(value) <= most:
         span = f"of at least {least}" if most >= 2**62 else f"from {least} to {most:,}"
         raise InputError(f"{name} must be a whole number {span}, not {value!r}")
     return int(value)

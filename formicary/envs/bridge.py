@@ -85,7 +85,8 @@ def cross(bridge: Bridge, point: int, branch: int) -> None:
 
 @kernel
 def _forage(bridge: Bridge, stream: Array) -> None:
-    while (point := next_decision(bridge)) != NONE:
+    for _ in range(bridge.travellers.shape[1]):
+        point = next_decision(bridge)
         short = uniform(stream) < short_probability(
             bridge.pheromone[point, SHORT], bridge.pheromone[point, LONG]
         )

@@ -75,12 +75,12 @@ def test_ant_system():
 @pytest.mark.parametrize("deposit", ["iteration", "best", "alternate"])
 def test_max_min_ant_system(deposit):
     colony = formicary.make_colony(PROBLEM, "mmas", ants=1, rho=0.4, beta=0, deposit=deposit)
-    tau, greedy, ants = as_matrix(colony, colony.pheromone), colony.cost, []
+    tau, ants = as_matrix(colony, colony.pheromone), []
     for iteration in range(1, 50):
         ants.append(send_ant(colony))
         best = min(ants, key=lambda ant: ant[1])
         used, length = best if deposit == "best" or (deposit, iteration) == ("alternate", 48) else ants[-1]
-        most, root = 1 / (0.4 * min(best[1], greedy)), 0.05 ** (1 / 5)
+        most, root = 1 / (0.4 * best[1]), 0.05 ** (1 / 5)
         tau = np.clip(0.6 * tau + used / length, most * (1 - root) / ((5 / 2 - 1) * root), most)
         assert as_matrix(colony, colony.pheromone)[EDGES] == pytest.approx(tau[EDGES])
 

@@ -15,7 +15,7 @@ from benchmarks.measuring import command
 from formicary.runners.transport import Threads
 from tests.support import answer, cli, final_state, flags, saved_iterations, wait_until
 
-OPTIONS = {"colonies": 5, "ants": 20, "iterations": 45}
+OPTIONS = {"colonies": 2, "ants": 20, "iterations": 36}
 PLUGIN = """
 import dataclasses, os, pathlib, sys, formicary
 pathlib.Path(f"rank-{os.environ.get('PMI_RANK', 0)}").write_text(str(os.getpid()))

@@ -9,7 +9,8 @@ from formicary.agents.grid.foraging import ANTS_HOME, Forager, Manner
 from formicary.agents.parameters import Parameters
 from formicary.agents.stepping import SteppingColony
 from formicary.envs.basics import Array, number, one_of
-from formicary.envs.grid.problem import Gridworld
+from formicary.envs.grid.problem import Gridworld, checked_cell
+from formicary.envs.grid.rules import GOAL
 from formicary.envs.problem import NONE
 
 _DISCOUNT = 0.99
@@ -99,6 +100,9 @@ class GridColony(SteppingColony):
         return problem.cell_of(
             foraging.choose_start(problem.rules, self._ant, self._manner, self.area, problem.starts)
         )
+
+    def _is_home(self, position: Any) -> bool:
+        return bool(self.problem.cells[checked_cell("position", position, self.problem.cells)] == GOAL)
 
     def _set_out(self, position: Any) -> None:
         foraging.set_out(*self._parts(), self.problem.place_of(position))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formicary.agents.transition import GREATEST_WEIGHT, LEAST_WEIGHT, choose_next
+from formicary.agents.transition import GREATEST_WEIGHT, LEAST_WEIGHT, choose_next, power
 from formicary.envs.basics import Array
 from formicary.envs.compiled import helper, kernel, routine
 from formicary.envs.compiled.randomness import below, uniform
@@ -97,9 +97,9 @@ def _decide(rules: GridRules, walk: Walk, ant: Forager, manner: Manner) -> int:
         if walk.allowed[direction]:
             slot = rules.slot(walk, direction)
             novelty = 1 / (1 + _visits_through(rules, walk, ant, manner, direction) - fewest)
-            weight = novelty * novelty if manner.beta == 2 else novelty**manner.beta
+            weight = power(novelty, manner.beta)
             if manner.rule == BY_PATH:
-                weight *= ant.pheromone[slot] ** manner.alpha
+                weight *= power(ant.pheromone[slot], manner.alpha)
             ant.weights[slot] = min(max(weight, LEAST_WEIGHT), GREATEST_WEIGHT)
     return max(0, choose_next(rules, walk, ant.weights, q0, ant.stream, ant.sums))
 

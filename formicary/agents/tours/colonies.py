@@ -70,6 +70,9 @@ class _TourPolish(NamedTuple):
     def polish(self, rules: TourRules, walk: Walk, nest: Nest) -> None:
         if nest.costs[BEST] < np.inf:
             note_source(self.source, nest.best)
+        else:
+            for city in range(len(self.source)):
+                self.source[city, 0] = self.source[city, 1] = NONE
         load(self.tour, walk.path)
         descend(rules, self.tour, self.search, self.source, walk.path)
         unload(self.tour, self.path)

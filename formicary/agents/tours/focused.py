@@ -36,7 +36,7 @@ class FocusedColony(TourColony):
         )
         one_of("alpha of a focused colony", 1.0 if given.alpha is None else given.alpha, (0.0, 1.0))
         ants = min(20 * problem.cities, RAID_ANTS * max(1, round(problem.cities / 12_000)))
-        return Parameters("focused", ants, alpha=1, rho=0.5, q0=0.5, local_search="lk")
+        return Parameters("focused", ants, alpha=1, rho=0.5, q0=0.1, local_search="lk")
 
     def prepare(self) -> None:
         rules, cities, given = self.terrain.rules, self.terrain.places, self.parameters

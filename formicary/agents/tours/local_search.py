@@ -33,8 +33,8 @@ _ANY = 2**31
 # The longest path that a move may carry elsewhere, and how many moves may be chained.
 LOCAL_SEARCHES = {"2opt": (0, 1), "oropt": (3, 1), "3opt": (_ANY, 1), "lk": (_ANY, 30)}
 FAINT = 0.1  #: deep in a chain, an edge with less pheromone than this is not tried
-_FULL_WIDTH_LEVELS = 2
-_SURE_CANDIDATES = 3
+_FULL_WIDTH_LEVELS = 3
+_SURE_CANDIDATES = 4
 _WIDEST = 12
 _TWO_OPT, _TWO_REVERSALS, _SWAP, _BOTH_REVERSED = range(4)
 _HEAD, _WAITING = 0, 1

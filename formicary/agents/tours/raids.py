@@ -34,7 +34,7 @@ from formicary.envs.tsp.rules import TourRules
 RAID_ANTS = 1000
 _SHORTEST_WALK, _LONGEST_WALK = 6, 160
 _LONG_EDGE_HUNTERS = 0.1
-_GOOD_ENOUGH = 3.0  #: a result within this many mean edges of the tour still earns pheromone
+_GOOD_ENOUGH = 10.0  #: a result within this many mean edges of the tour still earns pheromone
 _CITY_BITS = 0xFFFFFFFF
 
 

@@ -45,22 +45,28 @@ class Arena:
         )
         self.lanes = new_lanes(count, own.actions, own.path_length, own.memory, own.reward_scale, dense)
         self.seed([None] * count)
+        self._chosen = np.ones(count, bool)
         self.trail_seen: Array | None = None
         self.colony: Any = None
         self.window = Window(FRAMES_PER_SECOND)
 
     def __getstate__(self) -> dict[str, Any]:
-        # These hold views and compiled code, and are made again on demand.
-        return {
-            name: value
-            for name, value in vars(self).items()
-            if name not in ("step", "sights", "positions", "_spans", "_copiers")
+        # Cached properties hold views and compiled code, and are made again on demand.
+        derived = {
+            name for name, member in vars(Arena).items() if isinstance(member, functools.cached_property)
         }
+        return {name: value for name, value in vars(self).items() if name not in derived}
 
     @functools.cached_property
     def step(self) -> Any:
         """Call it to take `lanes.actions`. It returns what `step_lanes` does."""
         return bind(step_lanes, self.task.world, self.lanes, self.limit, self._restart)
+
+    @functools.cached_property
+    def _resets(self) -> list[Any]:
+        return [
+            bind(reset_lanes, self.task.world, self.lanes, self._chosen, fresh) for fresh in (False, True)
+        ]
 
     @functools.cached_property
     def positions(self) -> Array:
@@ -122,13 +128,16 @@ class Arena:
     @functools.cached_property
     def _copiers(self) -> list[tuple[str, Any]]:
         return [
-            (name, functools.partial(_whole_number_in, live) if live.ndim == 1 else live[0].copy)
+            (name, functools.partial(live.__getitem__, 0) if live.ndim == 1 else live[0].copy)
             for name, (_, live) in self.sights.items()
         ]
 
     def observe_first(self) -> Any:
         if self.form == "dict":
-            return {name: copy() for name, copy in self._copiers}
+            observation = {}
+            for name, copy in self._copiers:  # a loop is quicker than a comprehension in Python 3.11
+                observation[name] = copy()
+            return observation
         flat = self.flat()[0]
         return (
             flat
@@ -147,9 +156,8 @@ class Arena:
     def reset(self, chosen: Array | None = None, starts: Any = NONE, fresh: bool = True) -> None:
         """`starts` are places, which must be valid, or -1 for any."""
         self.lanes.actions[:] = starts
-        reset_lanes(
-            self.task.world, self.lanes, np.ones(self.count, bool) if chosen is None else chosen, fresh
-        )
+        self._chosen[:] = True if chosen is None else chosen
+        self._resets[fresh]()
 
     def outcomes(self, finished: Array) -> list[dict[str, Any]]:
         """For each of some lanes that have terminated, what its `info` adds."""
@@ -177,11 +185,6 @@ class Arena:
             return picture
         self.window.show(picture)
         return None
-
-
-def _whole_number_in(live: Array) -> np.int64:
-    value = live[0]
-    return value if type(value) is np.int64 else np.int64(value)
 
 
 def by_lane(observations: Any) -> list[Any]:

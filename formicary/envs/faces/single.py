@@ -29,7 +29,8 @@ class SingleEnv(Face, gymnasium.Env):  # type: ignore[type-arg]
         """The option ``start`` is a city, or a row and a column."""
         super().reset(seed=seed)
         arena, self._running = self.arena, False
-        arena.seed([seed], keep=True)
+        if seed is not None:
+            arena.seed([seed])
         arena.reset()
         if options and options.get("start") is not None:
             arena.reset(starts=arena.task.place(options["start"]), fresh=False)
@@ -40,12 +41,9 @@ class SingleEnv(Face, gymnasium.Env):  # type: ignore[type-arg]
         arena = self.arena
         if self.render_mode == "human":
             self.render()
-        position = arena.positions[0]
-        info = {
-            "action_mask": arena.lanes.allowed[0].copy(),
-            "position": position.copy() if position.ndim else position,
-        }
-        return arena.observe_first(), info
+        position, observation = arena.positions[0], arena.observe_first()
+        mask = arena.lanes.allowed[0].copy() if arena.form == "flat" else observation["action_mask"]
+        return observation, {"action_mask": mask, "position": position.copy() if position.ndim else position}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         arena, lanes = self.arena, self.arena.lanes

@@ -36,7 +36,7 @@ class BatchEnv(Face, VectorEnv):  # type: ignore[misc]
         self.single_action_space = spaces.Discrete(arena.task.actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._running = False
+        self._running, self._everyone = False, np.ones(self.num_envs, bool)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """`seed` is a number or a list. The option ``reset_mask`` says which environments to reset."""
@@ -91,7 +91,7 @@ class BatchEnv(Face, VectorEnv):  # type: ignore[misc]
             lanes.ended[:, 0].copy(),
             lanes.ended[:, 1].copy(),
         )
-        info = self._info(np.ones(self.num_envs, bool))
+        info = self._info(self._everyone.copy())
         if endings:
             info |= self._outcomes(terminated)
             if self.autoreset_mode == AutoresetMode.SAME_STEP:
@@ -125,7 +125,7 @@ class BatchEnv(Face, VectorEnv):  # type: ignore[misc]
             "final_info": final_info,
             "_final_info": ended.copy(),
         }
-        return self._info(np.ones(self.num_envs, bool)) | finals
+        return self._info(self._everyone.copy()) | finals
 
     def action_masks(self) -> Array:
         return self.arena.lanes.allowed.astype(bool)

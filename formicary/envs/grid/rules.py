@@ -14,14 +14,14 @@ DIRECTIONS = ("north", "east", "south", "west")
 
 @helper
 def beside(place: int, direction: int, width: int) -> int:
-    step = 1 if direction & 1 else -width
-    return place - step if direction & 2 else place + step
+    return place + ((direction & 1) * (1 + width) - width) * (1 - (direction & 2))
 
 
 @helper
 def _look_around(cells: Array, width: int, walk: Walk) -> None:
+    here = walk.at[HERE]
     for direction in range(4):
-        walk.allowed[direction] = cells[np.uint64(beside(walk.at[HERE], direction, width))] != WALL
+        walk.allowed[direction] = cells[np.uint64(beside(here, direction, width))] != WALL
 
 
 @compiled_methods
@@ -53,9 +53,8 @@ class GridRules(NamedTuple):
 
     def move(self, walk: Walk, action: int) -> float:
         """Walking into a wall costs as much as the move would, and leads nowhere."""
-        if walk.allowed[action]:
-            walk.at[HERE] = beside(walk.at[HERE], action, self.width)
-            _look_around(self.cells, self.width, walk)
+        walk.at[HERE] += beside(0, action, self.width) * walk.allowed[action]
+        _look_around(self.cells, self.width, walk)
         return self.move_costs[action]
 
     def finished(self, walk: Walk) -> bool:

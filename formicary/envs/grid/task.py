@@ -17,7 +17,6 @@ from formicary.envs.problem import HERE, NONE, Walk, share_out, take_step
 from formicary.envs.task import MAX_NUMBERS, Task
 
 _FIXED = -1
-_ROW, _COLUMN, _STATE = range(3)  # columns of `spots`
 
 
 @compiled_methods
@@ -29,7 +28,8 @@ class _GridWorld(NamedTuple):
     density: float
     goal_count: int
     stack: Array
-    spots: Array
+    spots: Array  #: each lane's row and column
+    states: Array
     plans: Array  #: (problems, 2, rows, columns): walls and goals; empty unless they are observed
     windows: Array  #: (lanes, 2, side, side): the same around each agent
 
@@ -63,8 +63,8 @@ class _GridWorld(NamedTuple):
         cells, width = self.maps[min(lane, len(self.maps) - 1)], self.template.width
         row = np.int64(np.uint32(walk.at[HERE]) // np.uint32(width))
         column = walk.at[HERE] - row * width
-        spot = self.spots[lane]
-        spot[_ROW], spot[_COLUMN], spot[_STATE] = row - 1, column - 1, (row - 1) * (width - 2) + column - 1
+        self.spots[lane, 0], self.spots[lane, 1] = row - 1, column - 1
+        self.states[lane] = (row - 1) * (width - 2) + column - 1
         side = self.windows.shape[2]
         for down in range(side):
             # Beyond the map, the nearest cell of the surrounding wall stands in.
@@ -128,7 +128,8 @@ class GridTask(Task):
             model.zone(None, 0, 1),
             *drawing,
             np.zeros(len(model.rules.cells), np.int32),
-            np.zeros((lanes, 3), np.int64),
+            np.zeros((lanes, 2), np.int64),
+            np.zeros(lanes, np.int64),
             np.tile(plan if self.view == "map" else plan[:, :0], (problems, 1, 1, 1)),
             np.zeros((lanes, 2, side, side), np.int8),
         )
@@ -147,9 +148,7 @@ class GridTask(Task):
         world = self.world
         if self.view == "local":
             return {"local": (spaces.Box(0, 1, world.windows.shape[1:], np.int8), world.windows)}
-        seen: dict[str, Any] = {
-            "position": (spaces.Discrete(self.shape[0] * self.shape[1]), world.spots[:, _STATE])
-        }
+        seen: dict[str, Any] = {"position": (spaces.Discrete(self.shape[0] * self.shape[1]), world.states)}
         if self.view == "map":
             shape = world.plans.shape[1:]
             seen["map"] = (
@@ -159,7 +158,7 @@ class GridTask(Task):
         return seen
 
     def positions(self, lanes: Lanes) -> Array:
-        return self.world.spots[:, :_STATE]
+        return self.world.spots
 
     def place(self, start: Any) -> int:
         return self.problem_of(0).place_of(start)

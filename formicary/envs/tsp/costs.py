@@ -23,7 +23,7 @@ class Costs(NamedTuple):
     """An open path is a tour through one extra city, the depot, which is reached by tolls."""
 
     metric: int
-    points: Array  #: (cities, 3)
+    points: Array  #: (cities, 2), or (cities, 3) on the globe
     matrix: Array
     tolls: Array  #: (2, cities): from the depot, and to it
     depot: int  #: -1 for a closed tour
@@ -33,7 +33,7 @@ class Costs(NamedTuple):
 
 def in_space(coordinates: Array, metric: int) -> Array:
     if metric not in (GEO, GREAT_CIRCLE):
-        return np.column_stack([coordinates, np.zeros(len(coordinates))])
+        return coordinates
     if metric == GEO:
         degrees = np.trunc(coordinates)
         latitude, longitude = (TSPLIB_PI * (degrees + 5 * (coordinates - degrees) / 3) / 180).T
@@ -46,8 +46,10 @@ def in_space(coordinates: Array, metric: int) -> Array:
 @helper
 def squared_gap(points: Array, a: int, b: int) -> float:
     i, j = np.uint64(a), np.uint64(b)  # unsigned indices skip the test for negative ones
-    x, y, z = points[i, 0] - points[j, 0], points[i, 1] - points[j, 1], points[i, 2] - points[j, 2]
-    return x * x + y * y + z * z
+    x, y = np.float64(points[i, 0]) - points[j, 0], np.float64(points[i, 1]) - points[j, 1]
+    if points.shape[1] == 2:
+        return x * x + y * y
+    return x * x + y * y + (points[i, 2] - points[j, 2]) ** 2
 
 
 @routine

@@ -14,24 +14,24 @@ from formicary.envs.tsp.costs import MATRIX, Costs, distance, squared_gap
 def _nearest_open_city(costs: Costs, walk: Walk) -> int:
     # `memory` holds a count, then cities that were open when last seen. Dropping the visited
     # ones only here, where the list is read, keeps an ordinary move cheap.
-    listed = walk.memory
-    if listed[0] == NONE:
+    listed = walk.memory.view(np.int64)
+    if listed[0] == 0:
         listed[0] = len(walk.allowed)
         for city in range(len(walk.allowed)):
-            listed[city + 1] = city
+            listed[np.uint64(city + 1)] = city
     kept = 0
-    for entry in range(1, int(listed[0]) + 1):
-        listed[np.uint64(kept + 1)] = listed[entry]
-        kept += walk.allowed[np.uint32(listed[entry])]
+    for entry in range(listed[0]):
+        city = listed[np.uint64(entry + 1)]
+        listed[np.uint64(kept + 1)] = city
+        kept += walk.allowed[np.uint64(city)]
     listed[0] = kept
 
     here, nearest, least = walk.at[HERE], np.int64(walk.path[0]), np.inf
     by_points = costs.metric != MATRIX and here != costs.depot
-    for entry in range(1, kept + 1):
-        city = int(listed[entry])
+    for entry in range(kept):
+        city = listed[np.uint64(entry + 1)]
         gap = squared_gap(costs.points, here, city) if by_points else distance(costs, here, city)
-        if gap < least:
-            nearest, least = city, gap
+        nearest, least = (city, gap) if gap < least else (nearest, least)
     return nearest
 
 
@@ -49,7 +49,7 @@ class TourRules(NamedTuple):
         for city in range(len(walk.allowed)):
             walk.allowed[city] = 1
         walk.allowed[walk.at[HERE]] = len(walk.allowed) == 1
-        walk.memory[0] = NONE
+        walk.memory[0] = 0
 
     def options(self, walk: Walk) -> int:
         return self.candidates.shape[1]

@@ -11,7 +11,7 @@ from formicary.envs.compiled import compiled_methods, routine
 from formicary.envs.compiled.randomness import below, uniform
 from formicary.envs.lanes import Lanes
 from formicary.envs.loading import load
-from formicary.envs.problem import HERE, NONE, Walk, share_out, take_step
+from formicary.envs.problem import HERE, NONE, STEPS, Walk, share_out, take_step
 from formicary.envs.task import MAX_NUMBERS, Task
 from formicary.envs.tsp.costs import Costs, edge_lengths
 from formicary.envs.tsp.problem import MAX_CITIES, TSP
@@ -39,8 +39,9 @@ def _scatter(spots: Array, clustered: bool, stream: Array) -> None:
 @compiled_methods
 class _TourWorld(NamedTuple):
     template: TourRules
-    points: Array  #: (problems, cities, 3)
-    spots: Array  #: the same cities as the agent sees them
+    points: Array  #: by problem, as in `Costs`
+    spots: Array  #: the cities as the agent sees them; for random ones, the same array
+    firsts: Array  #: each lane's first city
     layout: int
     first_city: int
     penalty: float
@@ -53,10 +54,7 @@ class _TourWorld(NamedTuple):
 
     def generate(self, lane: int, stream: Array) -> None:
         if self.layout != _FIXED and lane < len(self.points):
-            spots, points = self.spots[lane], self.points[lane]
-            _scatter(spots, self.layout == _CLUSTERED, stream)
-            for city in range(len(spots)):
-                points[city, 0], points[city, 1] = spots[city, 0], spots[city, 1]
+            _scatter(self.spots[lane], self.layout == _CLUSTERED, stream)
 
     def draw_start(self, lane: int, stream: Array) -> int:
         return below(stream, self.spots.shape[1]) if self.first_city == NONE else self.first_city
@@ -65,7 +63,8 @@ class _TourWorld(NamedTuple):
         return take_step(rules, walk, action) if walk.allowed[action] else self.penalty
 
     def look(self, lane: int, walk: Walk) -> None:
-        pass
+        if walk.at[STEPS] == 0:
+            self.firsts[lane] = walk.at[HERE]
 
 
 class TourTask(Task):
@@ -91,7 +90,7 @@ class TourTask(Task):
             layout = _LAYOUTS.index(one_of("layout", random.get("layout", "uniform"), _LAYOUTS))
             model, problems, self.problem = TSP(np.eye(2)), 1 if shared else lanes, None
             at_most("cities in all", lanes * cities, MAX_NUMBERS // 10)
-            points, spots = np.zeros((problems, cities, 3)), np.zeros((problems, cities, 2), np.float32)
+            points = spots = np.zeros((problems, cities, 2), np.float32)
             penalty = math.sqrt(2)
         else:
             loaded = load(problem, distance=distance)
@@ -112,7 +111,9 @@ class TourTask(Task):
             self.reward_scale, penalty = _scale_and_penalty(model)
         template = TourRules(model.costs, np.zeros((0, 0), np.uint32), np.zeros((0, 0)))
         first_city = NONE if model.start is None else model.start
-        self.world = _TourWorld(template, points, spots, layout, first_city, penalty)
+        self.world = _TourWorld(
+            template, points, spots, np.zeros(lanes, np.int64), layout, first_city, penalty
+        )
         self.actions, self.path_length, self.memory = cities, cities + 1, 1
         self.max_steps, self.trail_size = 2 * cities, cities**2
 
@@ -128,7 +129,7 @@ class TourTask(Task):
         return {
             name: (spaces.Box(0, 1, seen.shape[1:], np.float32), by_lane),
             "position": (spaces.Discrete(self.actions), lanes.at[:, HERE]),
-            "first": (spaces.Discrete(self.actions), lanes.paths[:, 0]),
+            "first": (spaces.Discrete(self.actions), self.world.firsts),
         }
 
     def place(self, start: Any) -> int:
@@ -168,7 +169,7 @@ class TourTask(Task):
             levels = colony.pheromone / (colony.pheromone.max() or 1)
         elif trail is not None:
             edges, levels = np.array(np.divmod(np.flatnonzero(trail), self.actions)), trail[trail != 0]
-        paths = [lanes.paths[lane, : lanes.at[lane, 1] + 1] for lane in shown]
+        paths = [lanes.paths[lane, : lanes.at[lane, STEPS] + 1] for lane in shown]
         return draw_tours(self.problem_of(shown[0]), paths, edges, levels)
 
 
@@ -178,6 +179,8 @@ def _scale_and_penalty(problem: TSP) -> tuple[float, float]:
         longest = float(problem.matrix.max(where=np.isfinite(problem.matrix), initial=0)) or 1.0
         return 1 / longest, float(problem.costs.matrix.max()) or 1.0
     extent = np.ptp(problem.costs.points, axis=0)
-    box = problem.costs._replace(points=np.array([np.zeros(3), [extent.max(), 0, 0], extent]))
+    box = problem.costs._replace(
+        points=np.array([0 * extent, extent * (np.arange(len(extent)) == extent.argmax()), extent])
+    )
     side, diagonal = edge_lengths(box, np.array([0]), np.array([1, 2]))
     return 1 / float(side or 1), float(diagonal or 1)

@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet
+
+.PHONY: demo test lint
+
+demo: .venv/installed
+	$(BIN)/mpiexec -n 2 $(BIN)/formicary run
+
+# The second pass checks every array index in compiled code, on the oldest Gymnasium supported.
+test: lint
+	$(BIN)/pytest -q -n 2
+	NUMBA_BOUNDSCHECK=1 PYTHONPATH=$(CURDIR)/.venv/oldest $(BIN)/pytest -q -n 2 tests/envs tests/agents
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(INSTALL) -c constraints.txt -e ".[mpi]"
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(INSTALL) -c constraints.txt -e ".[mpi,window,dev]"
+	$(INSTALL) --no-deps --upgrade --target .venv/oldest gymnasium==1.2.2
+	touch $@
