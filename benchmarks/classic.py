@@ -23,7 +23,7 @@ from formicary.runners.transport import Threads
 
 ANTS, CANDIDATES = 25, 20
 RHO_AND_Q0 = {"acs": (0.1, 0.9), "as": (0.5, 0), "mmas": (0.02, 0)}
-ITERATIONS = {"st70": 8000, "pcb442": 2000, "pr2392": 200}
+ITERATIONS = {"st70": 4000, "pcb442": 800, "pr2392": 100}
 
 
 @remembered
@@ -65,7 +65,12 @@ def tours():
         return algorithm, name, ours, theirs, f"{ours / theirs:.1f}", *gaps
 
     if peers.available("ACOTSP"):
-        cases = [(algorithm, name) for algorithm in RHO_AND_Q0 for name in ITERATIONS]
+        cases = [
+            (algorithm, name)
+            for algorithm in RHO_AND_Q0
+            for name in ITERATIONS
+            if algorithm == "acs" or name != "st70"
+        ]
         header = ["Algorithm", "Instance", "Tours/s", "ACOTSP", "Ratio", "Gap %", "ACOTSP"]
         table("Tours a second, without local search", header, (row(*case) for case in cases))
 
@@ -102,9 +107,7 @@ def aoe():
     table("One AOE sync on pcb442, all colonies on one core", ["Colonies", "Median ms", "Worst ms"], rows)
     options = {"algorithm": "acs", "colonies": 2, "sync": "aoe", "iterations": 1000}
     courses = [course("berlin52", ranks=2, seed=seed, **options) for seed in range(10)]
-    print(
-        f"\nberlin52 with ACS and AOE on 2 ranks, ten seeds: {mean_gap('berlin52', courses):.3f}% above the optimum"
-    )
+    print(f"\nberlin52 with ACS and AOE on 2 ranks, ten seeds: gap {mean_gap('berlin52', courses):.3f}%")
 
 
 if __name__ == "__main__":

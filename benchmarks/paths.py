@@ -22,8 +22,8 @@ from benchmarks.measuring import command, run_parts, table
 from formicary.envs.compiled.cache import working_clock
 from formicary.runners.config import configure
 from formicary.runners.driver import Driver
-from formicary.runners.store.writer import Writer
 from formicary.runners.run import Run
+from formicary.runners.store.writer import Writer
 from formicary.runners.transport import Threads
 from formicary.sync import parts
 

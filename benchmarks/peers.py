@@ -12,7 +12,7 @@ import threading
 import time
 from pathlib import Path
 
-from benchmarks.measuring import remembered
+from benchmarks.measuring import SEEDS, remembered
 from formicary.envs.loading import find
 
 
@@ -49,7 +49,7 @@ def _faco(name, seed, iterations):
 
 @remembered
 def faco_iterations_a_second(name):
-    return 600 / _faco(name, 1, 600)["execution time"]
+    return 300 / _faco(name, 1, 300)["execution time"]
 
 
 @remembered
@@ -57,9 +57,19 @@ def faco(name, seed, seconds, pace):
     """It has no time limit, so it is given iterations enough. Its clock leaves out its set-up."""
     log = {"execution time": 0}
     while log["execution time"] < seconds:
-        log = _faco(name, seed, int(1.15 * seconds * pace))
-        pace *= seconds / log["execution time"]
-    return [[0, *pair] for pair in zip(log["best sol cost times"], log["best sol cost values"], strict=True)]
+        iterations = int(1.08 * seconds * pace)
+        log = _faco(name, seed, iterations)
+        pace = iterations / log["execution time"]
+    trace = zip(log["best sol cost times"], log["best sol cost values"], strict=True)
+    return [[0, *pair] for pair in trace] + [[iterations, log["execution time"], log["final cost"]]]
+
+
+def faco_courses(name, seconds):
+    courses, pace = [], faco_iterations_a_second(name)
+    for seed in SEEDS:
+        courses.append(faco(name, seed, seconds, pace))
+        pace = courses[-1][-1][0] / courses[-1][-1][1]
+    return courses
 
 
 @remembered

@@ -34,11 +34,11 @@ def contenders(name):
     """The courses of each program on one core."""
     courses = {"Formicary": [course(name, colonies=1, seconds=10, seed=seed) for seed in SEEDS]}
     if peers.available("FACO"):
-        courses["FACO"] = [peers.faco(name, seed, 30, peers.faco_iterations_a_second(name)) for seed in SEEDS]
+        courses["FACO"] = peers.faco_courses(name, 30)
     if problem_called(name).cities < 6000 and peers.available("ACOTSP"):  # the most that it is built for
         courses["ACOTSP"] = [peers.acotsp_max_min(name, seed, 10) for seed in SEEDS]
     if peers.available("LKH"):
-        courses["LKH"] = [peers.lkh(name, seed, 10) for seed in SEEDS]
+        courses["LKH"] = [peers.lkh(name, seed, 10) for seed in SEEDS[:2]]
     return courses
 
 
@@ -101,8 +101,8 @@ def _launch(problem, *flags):
 
 
 @remembered
-def pla85900(seed):
-    answer, megabytes = _launch("pla85900", "--seconds", 58, "--seed", seed)
+def pla85900(seed, seconds):
+    answer, megabytes = _launch("pla85900", "--seconds", seconds, "--seed", seed)
     assert oracle.tour_length(problem_called("pla85900"), answer["tour"]) == answer["length"]
     return answer["gap"], answer["seconds"], megabytes
 
@@ -119,10 +119,8 @@ def random_cities(count):
 
 
 def huge():
-    gaps, seconds, megabytes = np.transpose([pla85900(seed) for seed in SEEDS])
-    print(
-        f"\npla85900: {gaps.mean():.3f}% in at most {seconds.max():.1f} s and {megabytes.max():.0f} MB a rank"
-    )
+    rows = [(5, *np.mean([pla85900(seed, 10) for seed in SEEDS], axis=0)), (1, *pla85900(1, 58))]
+    table("pla85900 on 2 ranks", ["Seeds", "Gap", "Seconds", "MB a rank"], rows)
     header = ["Cities", "Seconds", "µs a city", "MB a rank", "kB a city", "Length / √n"]
     table(
         "One ant for each random city, on 2 ranks", header, ((n, *random_cities(n)) for n in (10**5, 10**6))

@@ -68,7 +68,7 @@ def by_iterations():
     def row(name, colonies):
         wanted, iterations, alone = _goal(name)
         ours = _courses(
-            name, colonies=colonies, iterations=math.ceil(iterations * (1.3 + colonies / 16) / colonies)
+            name, colonies=colonies, iterations=math.ceil(iterations * (1.5 + colonies / 24) / colonies)
         )
         needed, lone = first_reaching(name, ours, wanted, 0), first_reaching(name, alone, wanted, 0)
         cells = [name, colonies, f"{lone:.0f}", f"{needed:.0f}", f"{lone / needed:.1f}"]
@@ -79,7 +79,7 @@ def by_iterations():
         return cells + _compare(name, ours, rivals, moment, 0)
 
     header = ["Instance", "Colonies", "One colony's iterations", "Theirs", "Sooner", *_COMPARISON]
-    rows = (row(name, count) for name in INSTANCES for count in (2, 4, 8, 16, 32))
+    rows = (row(name, count) for name in INSTANCES for count in (8, 16, 32))
     table(
         "Iterations to one colony's 10-second gap; the gaps on the right are at an eighth of them",
         header,
@@ -94,7 +94,7 @@ def parts():
         "areas": {"sync": "aoe-areas:areas"},
         "piecewise merging": {"sync": "aoe-areas:pieces"},
     }
-    names = (*INSTANCES, "pcb3038", "rl11849")
+    names = (*INSTANCES, "rl11849")
     rows = (
         (part, *(mean_gap(name, _courses(name, colonies=8, seconds=3, **options), 3) for name in names))
         for part, options in switches.items()

@@ -10,7 +10,7 @@ import numpy as np
 
 from formicary.agents.transition import GREATEST_WEIGHT, LEAST_WEIGHT, choose_next, power
 from formicary.envs.basics import Array
-from formicary.envs.compiled import compiled_methods, helper, kernel, routine
+from formicary.envs.compiled import compiled_methods, helper, kernel, routine, signed, unsigned, unsigned32
 from formicary.envs.compiled.randomness import below
 from formicary.envs.problem import NONE, STEPS, Rules, Walk, start_walk, take_step
 
@@ -20,7 +20,7 @@ ITERATION_BEST, BEST_SO_FAR, ALTERNATE = range(3)
 # best since the last restart. `costs` also holds the best of all.
 ANT, LEADER, GUIDE, BEST = range(4)
 ANTS_HOME, AGE, IDLE = range(3)  # entries of `Nest.counts`
-_P_BEST = 0.05
+_FIRST_PERIOD = 25  #: when alternating, the best so far deposits this seldom at first, then ever more often
 
 
 class Habits(NamedTuple):
@@ -35,7 +35,8 @@ class Habits(NamedTuple):
     evaporate_all: bool
     deposit: int
     restart: int
-    patience: int  #: when alternating, the best so far first deposits this seldom
+    floor: float  #: tau_min over tau_max
+    options_in_order: bool
 
 
 class Trail(NamedTuple):
@@ -44,6 +45,7 @@ class Trail(NamedTuple):
     twins: Array
     appeal: Array  #: eta ** beta
     weights: Array  #: tau ** alpha * eta ** beta
+    ceiling: Array  #: one number, which no tau ** alpha exceeds
     pending: Array  #: Ant System's deposits, until the iteration ends
 
 
@@ -73,18 +75,30 @@ def _weight(trail: Trail, habits: Habits, slot: int) -> float:
     return min(max(weight, LEAST_WEIGHT), GREATEST_WEIGHT)
 
 
+@helper
+def _allow_for(trail: Trail, habits: Habits, level: float) -> None:
+    trail.ceiling[0] = max(trail.ceiling[0], 1.0001 * power(level * (1 / habits.unit), habits.alpha))
+
+
 @routine
 def _reweigh(trail: Trail, habits: Habits) -> None:
     for slot in range(len(trail.weights)):
         trail.weights[slot] = _weight(trail, habits, slot)
+    trail.ceiling[0] = 0 if habits.options_in_order and habits.q0 > 0 else np.inf
+    if trail.ceiling[0] == 0:
+        highest = 0.0
+        for level in trail.pheromone:
+            highest = max(highest, level)
+        _allow_for(trail, habits, highest)
 
 
 @helper
 def blend(trail: Trail, habits: Habits, slot: int, target: float) -> None:
     """tau <- (1 - rho) tau + rho target, on both directions of an edge."""
-    slot, twin = np.uint64(slot), trail.twins[np.uint64(slot)]
+    slot, twin = unsigned(slot), trail.twins[unsigned(slot)]
     level = trail.pheromone[slot] + habits.rho * (target - trail.pheromone[slot])
     trail.pheromone[slot] = trail.pheromone[twin] = level
+    _allow_for(trail, habits, level)
     trail.weights[slot], trail.weights[twin] = _weight(trail, habits, slot), _weight(trail, habits, twin)
 
 
@@ -92,7 +106,7 @@ def blend(trail: Trail, habits: Habits, slot: int, target: float) -> None:
 def deposit(levels: Array, twins: Array, route: Array, amount: float) -> None:
     for step in range(len(route)):
         if route[step] != NONE:
-            slot = np.uint32(route[step])
+            slot = unsigned32(route[step])
             levels[slot] = levels[twins[slot]] = levels[slot] + amount
 
 
@@ -115,21 +129,15 @@ def evaporate(pheromone: Array, habits: Habits) -> None:
 
 
 @helper
-def trail_limits(habits: Habits, best_cost: float, moves: int) -> tuple[float, float]:
-    most = 1 / (habits.rho * max(best_cost, habits.least_cost))
-    root = _P_BEST ** (1 / moves)
-    return min(most, most * (1 - root) / (max(moves / 2 - 1, 1) * root)), most
-
-
-@helper
 def _max_min_update(trail: Trail, habits: Habits, nest: Nest) -> None:
     age = nest.counts[AGE]
-    period = max(1, habits.patience - age // habits.patience)
+    period = max(1, _FIRST_PERIOD - age // _FIRST_PERIOD)
     by_guide = habits.deposit == BEST_SO_FAR or (habits.deposit == ALTERNATE and age % period == 0)
     layer = GUIDE if by_guide else LEADER
     evaporate(trail.pheromone, habits)
     reinforce(trail, habits, nest.routes[layer], nest.costs[layer])
-    least, most = trail_limits(habits, nest.costs[BEST], nest.routes.shape[1])
+    most = 1 / (habits.rho * max(nest.costs[BEST], habits.least_cost))
+    least = most * habits.floor
     if 0 < habits.restart <= nest.counts[IDLE]:
         least = most
         nest.costs[GUIDE] = np.inf
@@ -197,15 +205,17 @@ def retrace(rules: Rules, walk: Walk, nest: Nest, path: Array) -> None:
 
 @helper
 def _decide(rules: Rules, walk: Walk, trail: Trail, habits: Habits, nest: Nest) -> tuple[int, int]:
-    option = choose_next(rules, walk, trail.weights, habits.q0, nest.stream, nest.sums)
+    option = choose_next(
+        rules, walk, trail.weights, habits.q0, nest.stream, nest.sums, trail.appeal, trail.ceiling[0]
+    )
     if option == NONE:
-        return np.int64(rules.fallback(walk)), NONE
-    return np.int64(rules.action(walk, option)), np.int64(rules.slot(walk, option))
+        return signed(rules.fallback(walk)), NONE
+    return signed(rules.action(walk, option)), signed(rules.slot(walk, option))
 
 
 @helper
 def _advance(rules: Rules, walk: Walk, nest: Nest, action: int, slot: int) -> None:
-    nest.routes[ANT, np.uint64(walk.at[STEPS])] = slot
+    nest.routes[ANT, unsigned(walk.at[STEPS])] = slot
     nest.costs[ANT] += take_step(rules, walk, action)
 
 
@@ -216,7 +226,7 @@ def _come_home(rules: Rules, walk: Walk, trail: Trail, habits: Habits, nest: Nes
         if step >= walk.at[STEPS]:
             route[step] = NONE
         elif route[step] != NONE:
-            slot = np.uint32(route[step])
+            slot = unsigned32(route[step])
             trail.visits[slot] = trail.visits[trail.twins[slot]] = trail.visits[slot] + 1
             # An ant never weighs a move that it has made, so its local updates can wait till now.
             if habits.algorithm == ACS:

@@ -9,10 +9,18 @@ from formicary.agents.ant_system import BEST, Habits, Nest, NoPolish, Trail
 from formicary.agents.parameters import Parameters
 from formicary.agents.stepping import SteppingColony
 from formicary.envs.basics import Array, one_of
-from formicary.envs.problem import NONE
+from formicary.envs.problem import NONE, Walk
 
 _KINDS = {"acs": ant_system.ACS, "as": ant_system.ANT_SYSTEM, "mmas": ant_system.MAX_MIN}
 _DEPOSITS = ("iteration", "best", "alternate")
+_P_BEST = 0.05
+
+
+def trail_floor(moves: int, polished: bool) -> float:
+    """MAX-MIN's tau_min over tau_max: the lecture's formula, or ACOTSP's with local search, which
+    would otherwise undo the few changes that ants still make."""
+    root = _P_BEST ** (1 / moves)
+    return 1 / (2 * moves) if polished else min(1.0, (1 - root) / (max(moves / 2 - 1, 1) * root))
 
 
 class ConstructiveColony(SteppingColony):
@@ -28,8 +36,8 @@ class ConstructiveColony(SteppingColony):
         if given.algorithm == "as":
             return Parameters(ants=25, rho=0.5, q0=0).over(common)
         one_of("deposit", given.deposit or "alternate", _DEPOSITS)
-        rho = 0.02 if given.local_search in (None, "none") else 0.2
-        return Parameters(ants=25, rho=rho, q0=0, deposit="alternate", restart=250).over(common)
+        rho, deposit = (0.02, "alternate") if given.local_search in (None, "none") else (0.3, "iteration")
+        return Parameters(ants=25, rho=rho, q0=0, deposit=deposit, restart=250).over(common)
 
     def prepare(self) -> None:
         terrain, given = self.terrain, self.parameters
@@ -51,6 +59,7 @@ class ConstructiveColony(SteppingColony):
             np.arange(terrain.slots, dtype=np.uint32) if terrain.twins is None else terrain.twins,
             terrain.heuristic.astype(float) ** given.beta,
             np.zeros(terrain.slots, np.float32),
+            np.zeros(1),
             np.zeros(terrain.slots if given.algorithm == "as" else 0),
         )
         self._search = self.local_search()
@@ -70,7 +79,8 @@ class ConstructiveColony(SteppingColony):
             evaporate_all=bool(given.evaporate_all),
             deposit=_DEPOSITS.index(given.deposit or "best"),
             restart=given.restart or 0,
-            patience=25 if isinstance(self._search, NoPolish) else 5,
+            floor=trail_floor(terrain.longest_walk, polished=not isinstance(self._search, NoPolish)),
+            options_in_order=terrain.options_in_order,
         )
 
     def local_search(self) -> Any:
@@ -78,7 +88,7 @@ class ConstructiveColony(SteppingColony):
 
     def _greedy_cost(self) -> float:
         """Send out one ant that heeds only the heuristic. Its walk only sets the scale of the pheromone."""
-        habits = Habits(ant_system.ACS, 1, 0.0, 0.0, 1.0, 0.0, 1.0, 1.0, False, 0, 0, 1)
+        habits = Habits(ant_system.ACS, 1, 0.0, 0.0, 1.0, 0.0, 1.0, 1.0, False, 0, 0, 0.0, False)
         trail = self._trail._replace(appeal=self.terrain.heuristic.astype(float))
         history = np.zeros(1)
         ant_system.run_iterations(
@@ -88,7 +98,7 @@ class ConstructiveColony(SteppingColony):
         self.costs[:] = self.cost = np.inf
         return float(history[0])
 
-    def _parts(self) -> tuple[Any, ...]:
+    def _parts(self) -> tuple[Any, Walk, Trail, Habits, Nest]:
         return self.terrain.rules, self.walk, self._trail, self._habits, self._nest
 
     def iterate(self, iterations: int = 1) -> Array:

@@ -31,19 +31,19 @@ class Parameters:
 
     def __post_init__(self) -> None:
         checks = {
-            "algorithm": lambda *given: one_of(*given, ALGORITHMS),
-            "ants": lambda *given: whole_number(*given, 1, MAX_ANTS),
-            "alpha": lambda *given: number(*given, 0, 20),
-            "beta": lambda *given: number(*given, 0, 20),
-            "rho": lambda *given: number(*given, 1e-6, 1),
-            "q0": lambda *given: number(*given, 0, 1),
+            "algorithm": lambda name, value: one_of(name, value, ALGORITHMS),
+            "ants": lambda name, value: whole_number(name, value, 1, MAX_ANTS),
+            "alpha": lambda name, value: number(name, value, 0, 20),
+            "beta": lambda name, value: number(name, value, 0, 20),
+            "rho": lambda name, value: number(name, value, 1e-6, 1),
+            "q0": lambda name, value: number(name, value, 0, 1),
             "tau0": lambda name, value: value if value == "1/L" else number(name, value, 1e-200, 1e200),
-            "local_search": lambda *given: one_of(*given, ("none", *LOCAL_SEARCHES)),
-            "deposit": lambda *given: one_of(*given, DEPOSITS),
-            "restart": lambda *given: whole_number(*given, 0),
-            "evaporate_all": lambda *given: one_of(*given, (True, False)),
-            "scouts": lambda *given: number(*given, 0, 1),
-            "max_steps": lambda *given: whole_number(*given, 1, 10**9),
+            "local_search": lambda name, value: one_of(name, value, ("none", *LOCAL_SEARCHES)),
+            "deposit": lambda name, value: one_of(name, value, DEPOSITS),
+            "restart": lambda name, value: whole_number(name, value, 0),
+            "evaporate_all": lambda name, value: one_of(name, value, (True, False)),
+            "scouts": lambda name, value: number(name, value, 0, 1),
+            "max_steps": lambda name, value: whole_number(name, value, 1, 10**9),
         }
         for name, value in self.given().items():
             object.__setattr__(self, name, checks[name](name, value))

@@ -103,7 +103,7 @@ def short_branch_traffic(ratio: float = 2.0, trials: int = 1000, ants: int = 100
     return shares
 
 
-class DoubleBridgeEnv(gymnasium.Env):  # type: ignore[type-arg]
+class DoubleBridgeEnv(gymnasium.Env):
     """The agent chooses for every ant in turn.
 
     Observation: the point (0 or 1), and the pheromone there on the short and on the long branch.

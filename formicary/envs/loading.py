@@ -98,7 +98,7 @@ def load(
 
     route = {"distance": distance, "start": start, "end": end, "open_path": open_path or None}
     grid = {"goals": goals or None, "move_costs": move_costs}
-    changes = {}
+    changes: dict[str, Any] = {}
     for kind, options in ((TSP, route), (Gridworld, grid)):
         given = {name: value for name, value in options.items() if value is not None}
         if given and not isinstance(problem, kind):

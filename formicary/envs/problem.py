@@ -76,6 +76,7 @@ class Terrain:
     memory: int = 0  #: length of `Walk.memory`
     places: int = 1  #: ants start at one of ``range(places)``
     twins: Array | None = None  #: for each slot, another that shares its pheromone, or itself
+    options_in_order: bool = False  #: whether the heuristic never rises from one option to the next
 
     @property
     def slots(self) -> int:

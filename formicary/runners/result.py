@@ -52,6 +52,13 @@ class Result:
                 figures.append(f"{name.replace('_', ' ')} {value:,.{15 if isinstance(value, int) else 7}g}")
         return f"{self.problem.name}: {', '.join(figures)}"
 
+    def effort(self) -> str:
+        work = f"{self.iterations:,} iterations and {self.solutions:,} walks in {self.seconds:.2f} s"
+        ending = (
+            self.stopped if self.stopped in ("interrupted", "unfinished") else f"stopped by {self.stopped}"
+        )
+        return f"{work} ({ending})"
+
     def __repr__(self) -> str:
         return f"<Result {self.headline()}>"
 

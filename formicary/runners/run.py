@@ -177,6 +177,6 @@ class Run:
         states = dict(enumerate(checkpoint.colonies)) if checkpoint else {}
         own = self._deliver(states, {(colony, 0, self._rank_of(colony)) for colony in range(self.count)})
         self.transport.locally(
-            lambda: [colony.restore(own[index]) for index, colony in self.colonies.items()]
+            lambda: self._each(lambda index: self.colonies[index].restore(own[index]), own)
         )
         self.progress.readings = self.ask(self.config.sharing_at(self.progress.iteration).sense)

@@ -187,7 +187,7 @@ class _Session(contextlib.ExitStack):
     def finish(self, problem: Problem, config: Config) -> Result:
         out, restoring, waited = self.transport.from_root(
             lambda: (
-                self.writer and str(self.writer.path),
+                str(self.writer.path) if self.writer else None,
                 self.checkpoint is not None,
                 working_clock() - self.began,
             )

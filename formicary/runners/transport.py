@@ -123,7 +123,8 @@ def connect() -> Threads:
         ) from None
     if MPI.COMM_WORLD.size == 1 < launched:
         raise InputError(
-            f"the launcher started {launched} ranks, but {MPI.get_vendor()[0]} sees only one: mpiexec belongs to "
-            "another MPI. Use that library's own mpiexec, or set MPI4PY_LIBMPI to the launcher's library"
+            f"the launcher started {launched} ranks, but {MPI.get_vendor()[0]} sees only one: "
+            "mpiexec belongs to another MPI. Use that library's own mpiexec, "
+            "or set MPI4PY_LIBMPI to the launcher's library"
         )
     return Ranks(MPI.COMM_WORLD)

@@ -25,7 +25,7 @@ def register(name: str) -> Callable[[Part], Part]:
             )
         for role in roles:
             _known[role][name] = part
-        return part  # type: ignore[return-value]
+        return part
 
     return enter
 
@@ -86,6 +86,8 @@ def describe(part: Any) -> dict[str, Any]:
 def label(part: Any) -> str:
     """The text that `make` would turn into this part."""
     described = describe(part)
+    if all(getattr(part, field.name) == field.default for field in dataclasses.fields(part)):
+        return described["name"]
     values = [
         each
         for value in described["fields"].values()

@@ -105,8 +105,8 @@ class OnExpertRatio:
         number("the ratio of expert slots", self.ratio, 0)
 
     def sense(self, colony: Colony) -> float:
-        experts = np.count_nonzero(expert_slots(colony.visits))
-        return float(experts / max(1, len(colony.visits) - experts))
+        experts = int(expert_slots(colony.visits).sum())
+        return experts / max(1, len(colony.visits) - experts)
 
     def due(self, progress: Progress) -> Array:
         return (np.array(progress.readings) >= self.ratio) & (progress.synced_at == 0)

@@ -59,7 +59,8 @@ def test_every_triangle_layout(side, diagonal, order):
         for row, column in cells
         if (diagonal if row == column else (row < column) == (side == "UPPER"))
     ]
-    header = f"DIMENSION: 5\nEDGE_WEIGHT_TYPE: EXPLICIT\nEDGE_WEIGHT_FORMAT: {side}_{diagonal}{order}\nEDGE_WEIGHT_SECTION\n"
+    header = "DIMENSION: 5\nEDGE_WEIGHT_TYPE: EXPLICIT\n"
+    header += f"EDGE_WEIGHT_FORMAT: {side}_{diagonal}{order}\nEDGE_WEIGHT_SECTION\n"
     Path("a.tsp").write_text(header + " ".join(str(matrix[cell]) for cell in kept))
     assert np.array_equal(formicary.load("a.tsp").matrix, matrix)
 

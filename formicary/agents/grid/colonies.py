@@ -1,6 +1,6 @@
 """The gridworld's agents: ant colonies, and the Q-learner that the thesis compares them with."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from formicary.agents.parameters import Parameters
 from formicary.agents.stepping import SteppingColony
 from formicary.envs.basics import Array, number, one_of
 from formicary.envs.grid.problem import Gridworld, checked_cell
-from formicary.envs.grid.rules import GOAL
-from formicary.envs.problem import NONE
+from formicary.envs.grid.rules import GOAL, GridRules
+from formicary.envs.problem import NONE, Walk
 
 _DISCOUNT = 0.99
 
@@ -40,12 +40,10 @@ class GridColony(SteppingColony):
         self.walk = self.terrain.new_walk()
         self.pheromone[:] = given.tau0 or 0
         self._manner = Manner(
-            self._rule(),
-            given.ants,
-            *(getattr(given, name) or 0.0 for name in ("alpha", "beta", "rho", "q0", "tau0")),
-            bool(given.evaporate_all),
-            given.scouts,
-            given.max_steps,
+            rule=self._rule(),
+            evaporate_all=bool(given.evaporate_all),
+            **{name: getattr(given, name) for name in ("ants", "beta", "q0", "scouts", "max_steps")},
+            **{name: cast(Any, getattr(given, name) or 0.0) for name in ("alpha", "rho", "tau0")},
         )
         costs = self.problem.rules.move_costs
         self._ant = Forager(
@@ -71,7 +69,7 @@ class GridColony(SteppingColony):
         lost = len(self.best) * max(problem.move_costs)
         self.cost = float(np.minimum(problem.policy_costs(self.best), lost).sum() / len(problem.starts))
 
-    def _parts(self) -> tuple[Any, ...]:
+    def _parts(self) -> tuple[GridRules, Walk, Forager, Manner]:
         return self.problem.rules, self.walk, self._ant, self._manner
 
     def iterate(self, iterations: int = 1) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 
 from formicary.agents.transition import GREATEST_WEIGHT, LEAST_WEIGHT, choose_next, power
 from formicary.envs.basics import Array
-from formicary.envs.compiled import helper, kernel, routine
+from formicary.envs.compiled import helper, kernel, routine, signed, unsigned, unsigned32
 from formicary.envs.compiled.randomness import below, uniform
 from formicary.envs.grid.rules import WALL, GridRules, beside
 from formicary.envs.problem import HERE, NONE, STEPS, Walk, start_walk, take_step
@@ -51,7 +51,7 @@ def _value_through(rules: GridRules, ant: Forager, manner: Manner, place: int, d
     """How good a move looks; 0 if nothing is known of where it leads."""
     if manner.rule == Q_LEARNING:
         return ant.pheromone[4 * rules.slots[place] + direction]
-    there = ant.pheromone[np.uint32(rules.slots[np.uint64(beside(place, direction, rules.width))])]
+    there = ant.pheromone[unsigned32(rules.slots[unsigned(beside(place, direction, rules.width))])]
     if manner.rule == BY_PATH:
         return there
     return there / (1 + there * rules.move_costs[direction])
@@ -62,14 +62,14 @@ def _best_move(rules: GridRules, ant: Forager, manner: Manner, place: int) -> tu
     best, highest = NONE, 0.0
     for direction in range(4):
         value = _value_through(rules, ant, manner, place, direction)
-        if value > highest and rules.cells[np.uint64(beside(place, direction, rules.width))] != WALL:
+        if value > highest and rules.cells[unsigned(beside(place, direction, rules.width))] != WALL:
             best, highest = direction, value
     return best, highest
 
 
 @helper
 def _learn_from_neighbours(rules: GridRules, ant: Forager, manner: Manner, place: int) -> None:
-    slot = np.uint32(rules.slots[place])
+    slot = unsigned32(rules.slots[place])
     ant.pheromone[slot] = max(ant.pheromone[slot], _best_move(rules, ant, manner, place)[1])
 
 
@@ -101,14 +101,14 @@ def _decide(rules: GridRules, walk: Walk, ant: Forager, manner: Manner) -> int:
             if manner.rule == BY_PATH:
                 weight *= power(ant.pheromone[slot], manner.alpha)
             ant.weights[slot] = min(max(weight, LEAST_WEIGHT), GREATEST_WEIGHT)
-    return max(0, choose_next(rules, walk, ant.weights, q0, ant.stream, ant.sums))
+    return max(0, choose_next(rules, walk, ant.weights, q0, ant.stream, ant.sums, ant.weights, np.inf))
 
 
 @helper
 def _erase_loops(rules: GridRules, ant: Forager, place: int) -> None:
     """Add a place to the path; if it is there already, drop all that came after it."""
-    slot, length = np.uint32(rules.slots[place]), ant.counts[PATH_LENGTH]
-    index = np.int64(ant.path_index[slot])
+    slot, length = unsigned32(rules.slots[place]), ant.counts[PATH_LENGTH]
+    index = signed(ant.path_index[slot])
     if index >= length or ant.path[index] != place:
         index = length
     ant.path[index], ant.path_index[slot] = place, index
@@ -134,11 +134,11 @@ def _come_home(rules: GridRules, walk: Walk, ant: Forager, manner: Manner) -> No
 def choose_start(rules: GridRules, ant: Forager, manner: Manner, area: Array, anywhere: Array) -> int:
     """A cell of the colony's area or, for a scout, the least visited of a few on the whole map."""
     if uniform(ant.stream) >= manner.scouts:
-        return np.int64(area[below(ant.stream, len(area))])
+        return signed(area[below(ant.stream, len(area))])
     per_cell = 4 if manner.rule == Q_LEARNING else 1
     start, fewest = 0, np.inf
     for _ in range(_START_DRAWS):
-        place = np.int64(anywhere[below(ant.stream, len(anywhere))])
+        place = signed(anywhere[below(ant.stream, len(anywhere))])
         visits = 0
         for part in range(per_cell):
             visits += ant.visits[per_cell * rules.slots[place] + part]
@@ -162,7 +162,7 @@ def _advance(rules: GridRules, walk: Walk, ant: Forager, manner: Manner, action:
     origin, walled_in = walk.at[HERE], not walk.allowed[action]
     take_step(rules, walk, action)
     place = walk.at[HERE]
-    slot = np.int64(rules.slots[place])
+    slot = signed(rules.slots[place])
     if manner.rule == Q_LEARNING:
         slot = 4 * rules.slots[origin] + action
         ahead = 1.0 if rules.finished(walk) else _best_move(rules, ant, manner, place)[1]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from formicary.envs.basics import Array
-from formicary.envs.compiled import kernel
+from formicary.envs.compiled import kernel, signed
 from formicary.envs.problem import NONE
 from formicary.envs.tsp.costs import edge_lengths
 from formicary.envs.tsp.problem import TSP
@@ -33,7 +33,7 @@ def _follow(links: Array, city: int, path: Array) -> None:
     previous = NONE
     for position in range(len(links)):
         path[position] = city
-        previous, city = city, np.int64(links[city, int(links[city, 1] != previous)])
+        previous, city = city, signed(links[city, int(links[city, 1] != previous)])
 
 
 def greedy_tour(problem: TSP, rules: TourRules) -> Array:

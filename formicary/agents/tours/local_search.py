@@ -25,7 +25,7 @@ from formicary.agents.tours.tour import (
     take_back,
 )
 from formicary.envs.basics import Array
-from formicary.envs.compiled import helper, kernel, routine
+from formicary.envs.compiled import helper, kernel, routine, signed, unsigned
 from formicary.envs.tsp.costs import distance
 from formicary.envs.tsp.rules import TourRules
 
@@ -76,7 +76,7 @@ def wake(search: Search, city: int) -> None:
 
 @helper
 def _next_awake(search: Search) -> int:
-    city = np.int64(search.queue[search.ends[_HEAD]])
+    city = signed(search.queue[search.ends[_HEAD]])
     search.queued[city] = False
     search.ends[_HEAD] = 0 if search.ends[_HEAD] + 1 == len(search.queue) else search.ends[_HEAD] + 1
     search.ends[_WAITING] -= 1
@@ -118,7 +118,7 @@ def _added_by_chain(chain: Array, level: int, a: int, b: int) -> bool:
 @helper
 def _off_trail(search: Search, level: int, city: int, rank: int) -> bool:
     narrowed = level >= _FULL_WIDTH_LEVELS and rank >= _SURE_CANDIDATES and len(search.trail) > 0
-    return narrowed and search.trail[np.uint64(city), rank] < FAINT
+    return narrowed and search.trail[unsigned(city), rank] < FAINT
 
 
 @helper
@@ -147,8 +147,8 @@ def _find_move(
     most_credit = 0.0
     width = min(rules.candidates.shape[1], _WIDEST if costs.symmetric else _ANY)
     for rank3 in range(width):
-        t3 = np.int64(rules.candidates[np.uint64(t2), rank3])
-        credit3 = credit - rules.lengths[np.uint64(t2), rank3]
+        t3 = signed(rules.candidates[unsigned(t2), rank3])
+        credit3 = credit - rules.lengths[unsigned(t2), rank3]
         if credit3 <= 0:
             break
         if _off_trail(search, level, t2, rank3) or t3 == t1 or (costs.symmetric and adjacent(tour, t2, t3)):
@@ -165,8 +165,8 @@ def _find_move(
                 _note(move, _TWO_OPT, t2, t3, t4, t4, t4)
                 return True, credit4 - distance(costs, t4, t1)
             for rank5 in range(width if search.longest_carry else 0):
-                t5 = np.int64(rules.candidates[np.uint64(t4), rank5])
-                credit5 = credit4 - rules.lengths[np.uint64(t4), rank5]
+                t5 = signed(rules.candidates[unsigned(t4), rank5])
+                credit5 = credit4 - rules.lengths[unsigned(t4), rank5]
                 if credit5 <= 0:
                     break
                 if (
@@ -196,7 +196,7 @@ def _find_move(
                         return True, gain
                     if (
                         credit6 > most_credit
-                        and credit6 > rules.lengths[np.uint64(t6), 0]
+                        and credit6 > rules.lengths[unsigned(t6), 0]
                         and t6 != t1
                         and not _added_by_chain(search.chain, level, t5, t6)
                     ):

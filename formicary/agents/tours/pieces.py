@@ -23,7 +23,7 @@ from formicary.agents.tours.tour import (
     unload,
 )
 from formicary.envs.basics import Array
-from formicary.envs.compiled import helper, kernel, routine
+from formicary.envs.compiled import helper, kernel, routine, signed
 from formicary.envs.problem import NONE
 from formicary.envs.tsp.costs import Costs, distance, edge_lengths
 
@@ -63,7 +63,7 @@ def _missing_edges(path: Array, other: Array, symmetric: bool, successor: Array,
 def _root(parent: Array, city: int) -> int:
     while parent[city] != city:
         parent[city] = parent[parent[city]]
-        city = np.int64(parent[city])
+        city = signed(parent[city])
     return city
 
 
@@ -186,8 +186,8 @@ class Merger:
         self._tour = new_tour(cities)
         self._scratch = np.zeros(cities, np.int32)
         self._edges = np.zeros((cities, 2), np.int32)
-        ports = [np.zeros(2 * cities, np.int32) for _ in range(2)]
-        self._cuts = _Cuts(np.zeros(cities, np.int64), *ports, np.full((cities, 2), NONE, np.int32))
+        city_at, mate = np.zeros((2, 2 * cities), np.int32)
+        self._cuts = _Cuts(np.zeros(cities, np.int64), city_at, mate, np.full((cities, 2), NONE, np.int32))
 
     def length(self, path: Array) -> float:
         return float(edge_lengths(self._costs, path[:-1], path[1:]).sum())

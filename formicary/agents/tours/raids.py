@@ -9,8 +9,6 @@ optimum.
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from formicary.agents.tours.local_search import FAINT, Search, in_source, note_source, repair, wake
 from formicary.agents.tours.tour import (
     BACK,
@@ -26,7 +24,7 @@ from formicary.agents.tours.tour import (
     take_back,
 )
 from formicary.envs.basics import Array
-from formicary.envs.compiled import helper, kernel, routine
+from formicary.envs.compiled import helper, kernel, routine, signed, unsigned
 from formicary.envs.compiled.randomness import below, uniform
 from formicary.envs.tsp.costs import distance
 from formicary.envs.tsp.rules import TourRules
@@ -59,11 +57,11 @@ def _wander(rules: TourRules, tour: Tour, ants: Raiders, city: int, steps: int, 
     for _ in range(steps):
         draw = uniform(ants.stream) * width
         rank = int(draw)
-        slot = np.uint64(city * width + rank)
+        slot = unsigned(city * width + rank)
         # With probability q0 the ant will not step off the trails.
         taken = (ants.pheromone[slot] >= FAINT) | (draw - rank >= ants.q0)
         ants.visits[slot] += taken
-        city = np.int64(rules.candidates[np.uint64(city), rank]) if taken else city
+        city = signed(rules.candidates[unsigned(city), rank]) if taken else city
         if hunting:
             length = distance(rules.costs, city, neighbour(tour, city, FORTH)) * (1 + draw - rank)
             if length > longest:

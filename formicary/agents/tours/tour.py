@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formicary.envs.basics import Array
-from formicary.envs.compiled import helper, kernel, routine
+from formicary.envs.compiled import helper, kernel, routine, signed, unsigned, unsigned32
 
 BACK, FORTH = 0, 1
 _CELL, _BLOCK = 2, 3  # columns of `nodes`, after the two links
@@ -45,8 +45,8 @@ def new_tour(cities: int) -> Tour:
 
 @helper
 def _settled_key(tour: Tour, city: int) -> int:
-    row = np.uint64(city)
-    block = np.uint32(tour.nodes[row, _BLOCK])
+    row = unsigned(city)
+    block = unsigned32(tour.nodes[row, _BLOCK])
     return tour.blocks[_OFFSET, block] + tour.blocks[_SIGN, block] * tour.nodes[row, _CELL]
 
 
@@ -54,15 +54,15 @@ def _settled_key(tour: Tour, city: int) -> int:
 def key_of(tour: Tour, city: int) -> int:
     key = _settled_key(tour, city)
     for entry in range(tour.counts[_SETTLED], tour.counts[_NOTED]):
-        low, high = tour.journal[np.uint64(entry), _LOW], tour.journal[np.uint64(entry), _HIGH]
-        key = low + high - key if np.uint64(key - low) <= np.uint64(high - low) else key
+        low, high = tour.journal[unsigned(entry), _LOW], tour.journal[unsigned(entry), _HIGH]
+        key = low + high - key if unsigned(key - low) <= unsigned(high - low) else key
     return key
 
 
 @helper
 def link(tour: Tour, city: int, key: int, side: int) -> int:
     """The neighbour on one side of a city whose key is known."""
-    return np.int64(tour.nodes[np.uint64(city), np.uint64((key ^ side) & 1)])
+    return signed(tour.nodes[unsigned(city), unsigned((key ^ side) & 1)])
 
 
 @helper
@@ -72,7 +72,7 @@ def neighbour(tour: Tour, city: int, side: int) -> int:
 
 @helper
 def adjacent(tour: Tour, a: int, b: int) -> bool:
-    return (tour.nodes[np.uint64(a), 0] == b) | (tour.nodes[np.uint64(a), 1] == b)
+    return (tour.nodes[unsigned(a), 0] == b) | (tour.nodes[unsigned(a), 1] == b)
 
 
 @helper
@@ -83,7 +83,7 @@ def journal_length(tour: Tour) -> int:
 @helper
 def reversed_end(tour: Tour, index: int) -> int:
     """An end of a noted reversal; each has two. Every changed edge touches one of these."""
-    return np.int64(tour.journal[index >> 1, _FIRST + (index & 1)])
+    return signed(tour.journal[index >> 1, _FIRST + (index & 1)])
 
 
 @routine
@@ -104,7 +104,7 @@ def _store_in_order(tour: Tour) -> None:
         tour.nodes[city, BACK], tour.nodes[city, FORTH] = back, forth
         tour.nodes[city, _CELL] = key >> 1
         tour.nodes[city, _BLOCK] = key >> 1 >> tour.counts[_BLOCK_BITS]
-        tour.cells[np.uint64(key >> 1)] = city
+        tour.cells[unsigned(key >> 1)] = city
     _reset_blocks(tour)
 
 
@@ -118,11 +118,11 @@ def _split(tour: Tour, city: int, side: int) -> None:
         new = tour.counts[_BLOCKS]
         tour.counts[_BLOCKS] += 1
         blocks[_OFFSET, new], blocks[_SIGN, new] = blocks[_OFFSET, old], blocks[_SIGN, old]
-        left, right = (new, np.int64(old)) if cut - begin < end - cut else (np.int64(old), new)
+        left, right = (new, signed(old)) if cut - begin < end - cut else (signed(old), new)
         blocks[_BEGIN, left], blocks[_END, left] = begin, cut
         blocks[_BEGIN, right], blocks[_END, right] = cut, end
         for cell in range(blocks[_BEGIN, new], blocks[_END, new]):
-            tour.nodes[np.uint32(tour.cells[np.uint64(cell)]), _BLOCK] = new
+            tour.nodes[unsigned32(tour.cells[unsigned(cell)]), _BLOCK] = new
 
 
 @routine
@@ -135,7 +135,7 @@ def _reverse_blocks(tour: Tour, first: int, last: int, low: int, high: int) -> N
     # All in 32 bits and without a branch, so that the loop is vectorised.
     for block in range(tour.counts[_BLOCKS]):
         offset, sign = offsets[block], signs[block]
-        inside = np.uint32(offset + sign * begins[block] - low) <= np.uint32(high - low)
+        inside = unsigned32(offset + sign * begins[block] - low) <= unsigned32(high - low)
         offsets[block] = np.int32(low + high - offset) if inside else offset
         signs[block] = np.int32(-sign) if inside else sign
 

@@ -1,4 +1,4 @@
-"""The four kinds of compiled function. numba's private options appear only here."""
+"""The three kinds of compiled function. numba's private options appear only here."""
 
 import functools
 import inspect
@@ -33,20 +33,11 @@ def _compile(function: Function, **options: Any) -> Any:
     return dispatcher
 
 
-def _entry(function: Function, **options: Any) -> Function:
-    dispatcher = _compile(function, nogil=True, **options)
-    dispatcher._cache = KernelCache(function)
-    return cast(Function, dispatcher)
-
-
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached, frees the GIL and cannot allocate."""
-    return _entry(function, **_COMMON)
-
-
-def allocating_kernel(function: Function) -> Function:
-    """Compile a kernel that may create arrays."""
-    return _entry(function, **{**_COMMON, "_nrt": True})
+    dispatcher = _compile(function, nogil=True, **_COMMON)
+    dispatcher._cache = KernelCache(function)
+    return cast(Function, dispatcher)
 
 
 def helper(function: Function) -> Function:
@@ -75,7 +66,7 @@ def _expose(name: str, model: Callable[..., Any]) -> None:
 
     look_up.__signature__ = inspect.signature(model)  # type: ignore[attr-defined]
     options = {**_COMMON, "forceinline": True}
-    overload_method(types.BaseNamedTuple, name, strict=False, jit_options=options)(look_up)
+    cast(Any, overload_method)(types.BaseNamedTuple, name, strict=False, jit_options=options)(look_up)
     _exposed.add(name)
 
 

@@ -95,8 +95,8 @@ class Arena:
         parts = spaces.Dict({name: space for name, (space, _) in self.sights.items()})
         if (form or self.form) == "dict":
             return parts
-        bounds = spaces.flatten_space(parts)
-        flat = spaces.Box(bounds.low.astype(np.float32), bounds.high.astype(np.float32))  # type: ignore[attr-defined]
+        bounds: Any = spaces.flatten_space(parts)
+        flat = spaces.Box(bounds.low.astype(np.float32), bounds.high.astype(np.float32))
         return (
             flat
             if (form or self.form) == "flat"

@@ -18,7 +18,7 @@ from formicary.envs.problem import HERE
 MAX_AGENTS = 100_000
 
 
-class ColoniesEnv(Face, ParallelEnv):  # type: ignore[misc]
+class ColoniesEnv(Face, ParallelEnv):
     """Each colony sends one ant an episode from its own start zone; ants do not block each other.
 
     With `trail` they lay and observe a shared trail, which lasts from episode to episode on a fixed

@@ -12,7 +12,7 @@ from formicary.envs.faces.parallel import ColoniesEnv
 from formicary.envs.faces.vector import BatchEnv
 
 
-class SB3Env(VecEnv):  # type: ignore[misc]
+class SB3Env(VecEnv):
     """Each environment of a vector env, or each agent of a parallel one, is one of SB3's.
 
     It takes the environment over: a vector env then resets in the same step, and a parallel env
@@ -54,7 +54,7 @@ class SB3Env(VecEnv):  # type: ignore[misc]
         self.env.step(
             dict(zip(self.env.possible_agents, self._actions, strict=True)) if agents else self._actions
         )
-        rewards, done = lanes.rewards.astype(np.float32), lanes.ended.any(axis=1)
+        rewards, done = lanes.rewards.astype(np.float32), lanes.ended.max(axis=1)
         if agents:
             done &= done.all()
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]

@@ -12,7 +12,7 @@ from formicary.envs.faces.arena import FRAMES_PER_SECOND, Arena
 from formicary.envs.faces.common import Face
 
 
-class SingleEnv(Face, gymnasium.Env):  # type: ignore[type-arg]
+class SingleEnv(Face, gymnasium.Env):
     """One agent. `TourTask` and `GridTask` state observation, action, reward and ending."""
 
     metadata = {"render_modes": ["rgb_array", "human", "ansi"], "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012

@@ -8,7 +8,7 @@ from formicary.envs.basics import whole_number
 from formicary.envs.faces.parallel import ColoniesEnv
 
 
-class TurnsEnv(parallel_to_aec_wrapper):  # type: ignore[misc]
+class TurnsEnv(parallel_to_aec_wrapper):
     """The colonies choose in turn, and all move when the last has chosen."""
 
     def __init__(self, task: str, **options: Any) -> None:

@@ -16,7 +16,7 @@ MAX_ENVS = 10_000_000
 _MODES = {each: mode for mode in AutoresetMode for each in (mode, mode.value)}
 
 
-class BatchEnv(Face, VectorEnv):  # type: ignore[misc]
+class BatchEnv(Face, VectorEnv):
     """Steps as `num_envs` single environments would that were seeded with seed, seed + 1, ..."""
 
     def __init__(

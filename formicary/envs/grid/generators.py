@@ -1,9 +1,7 @@
 """Random maps, drawn in place into a flat map with a wall around it. All open cells are connected."""
 
-import numpy as np
-
 from formicary.envs.basics import Array
-from formicary.envs.compiled import helper, routine
+from formicary.envs.compiled import helper, routine, signed, unsigned
 from formicary.envs.compiled.randomness import below, uniform
 from formicary.envs.grid.rules import GOAL, OPEN, WALL, beside
 
@@ -37,10 +35,10 @@ def _maze(cells: Array, width: int, stack: Array, stream: Array) -> None:
     stack[0] = place = random_place(cells, _UNSEEN, stream)
     cells[place], depth = OPEN, 1
     while depth:
-        place, ways, count = np.int64(stack[depth - 1]), 0, 0
+        place, ways, count = signed(stack[depth - 1]), 0, 0
         for direction in range(4):
             beyond = min(max(2 * beside(place, direction, width) - place, 0), len(cells) - 1)
-            unseen = np.int64(cells[np.uint64(beyond)] == _UNSEEN)
+            unseen = signed(cells[unsigned(beyond)] == _UNSEEN)
             # Stepping over the border sideways lands on the other border, which is a wall.
             ways |= (direction * unseen) << (2 * count)
             count += unseen

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from formicary.envs.basics import Array, InputError, at_most, number, whole_number
-from formicary.envs.compiled import kernel
+from formicary.envs.compiled import kernel, signed
 from formicary.envs.grid.rules import GOAL, OPEN, WALL, GridRules
 from formicary.envs.problem import NONE, Problem, Terrain
 from formicary.envs.regions import split_plane
@@ -35,7 +35,7 @@ def follow_policy(
             to_go[slot] = np.inf  # so that a loop ends here
             stack[depth] = slot
             depth += 1
-            slot = np.int64(neighbours[slot, policy[slot]]) if policy[slot] != NONE else NONE
+            slot = signed(neighbours[slot, policy[slot]]) if policy[slot] != NONE else NONE
         cost = np.inf if slot == NONE else to_go[slot]
         for index in range(depth - 1, -1, -1):
             cost += move_costs[policy[stack[index]]]
@@ -140,7 +140,7 @@ class Gridworld(Problem):
         """Zones are dealt out in turn, so that every colony has one and every zone a colony."""
         if not self.zoned:
             return self.starts
-        labels = np.pad(self.zones, 1).ravel()[self.starts]  # type: ignore[type-var]
+        labels = np.pad(np.asarray(self.zones), 1).ravel()[self.starts]
         numbers = np.unique(labels[labels != 0])
         return self.starts[np.isin(labels, numbers[colony % len(numbers) :: colonies])]
 

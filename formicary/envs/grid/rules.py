@@ -2,10 +2,8 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from formicary.envs.basics import Array
-from formicary.envs.compiled import compiled_methods, helper
+from formicary.envs.compiled import compiled_methods, helper, signed, unsigned
 from formicary.envs.problem import HERE, Walk
 
 OPEN, WALL, GOAL = range(3)
@@ -21,7 +19,7 @@ def beside(place: int, direction: int, width: int) -> int:
 def _look_around(cells: Array, width: int, walk: Walk) -> None:
     here = walk.at[HERE]
     for direction in range(4):
-        walk.allowed[direction] = cells[np.uint64(beside(here, direction, width))] != WALL
+        walk.allowed[direction] = cells[unsigned(beside(here, direction, width))] != WALL
 
 
 @compiled_methods
@@ -46,7 +44,7 @@ class GridRules(NamedTuple):
         return option
 
     def slot(self, walk: Walk, option: int) -> int:
-        return np.int64(self.slots[np.uint64(beside(walk.at[HERE], option, self.width))])
+        return signed(self.slots[unsigned(beside(walk.at[HERE], option, self.width))])
 
     def fallback(self, walk: Walk) -> int:
         return 0
@@ -58,4 +56,4 @@ class GridRules(NamedTuple):
         return self.move_costs[action]
 
     def finished(self, walk: Walk) -> bool:
-        return self.cells[np.uint64(walk.at[HERE])] == GOAL
+        return self.cells[unsigned(walk.at[HERE])] == GOAL

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 
 from formicary.envs.basics import Array, InputError, at_most, number, one_of, whole_number
-from formicary.envs.compiled import compiled_methods
+from formicary.envs.compiled import compiled_methods, signed, unsigned, unsigned32
 from formicary.envs.compiled.randomness import below
 from formicary.envs.grid.generators import LAYOUTS, generate_map, random_place
 from formicary.envs.grid.problem import MAX_CELLS, Gridworld, checked_move_costs
@@ -45,7 +45,7 @@ class _GridWorld(NamedTuple):
             generate_map(cells, width, self.layout, self.density, self.goal_count, self.stack, stream)
             for row in range(self.plans.shape[2]):
                 for column in range(self.plans.shape[3]):
-                    kind = cells[np.uint64((row + 1) * width + column + 1)]
+                    kind = cells[unsigned((row + 1) * width + column + 1)]
                     self.plans[lane, 0, row, column], self.plans[lane, 1, row, column] = (
                         kind == WALL,
                         kind == GOAL,
@@ -53,7 +53,7 @@ class _GridWorld(NamedTuple):
 
     def draw_start(self, lane: int, stream: Array) -> int:
         if self.layout == _FIXED:
-            return np.int64(self.starts[below(stream, len(self.starts))])
+            return signed(self.starts[below(stream, len(self.starts))])
         return random_place(self.maps[min(lane, len(self.maps) - 1)], OPEN, stream)
 
     def price(self, rules: GridRules, walk: Walk, action: int) -> float:
@@ -61,7 +61,7 @@ class _GridWorld(NamedTuple):
 
     def look(self, lane: int, walk: Walk) -> None:
         cells, width = self.maps[min(lane, len(self.maps) - 1)], self.template.width
-        row = np.int64(np.uint32(walk.at[HERE]) // np.uint32(width))
+        row = signed(unsigned32(walk.at[HERE]) // unsigned32(width))
         column = walk.at[HERE] - row * width
         self.spots[lane, 0], self.spots[lane, 1] = row - 1, column - 1
         self.states[lane] = (row - 1) * (width - 2) + column - 1
@@ -70,7 +70,7 @@ class _GridWorld(NamedTuple):
             # Beyond the map, the nearest cell of the surrounding wall stands in.
             first = min(max(row + down - side // 2, 0) * width, len(cells) - width)
             for across in range(side):
-                kind = cells[np.uint64(first + min(max(column + across - side // 2, 0), width - 1))]
+                kind = cells[unsigned(first + min(max(column + across - side // 2, 0), width - 1))]
                 self.windows[lane, 0, down, across], self.windows[lane, 1, down, across] = (
                     kind == WALL,
                     kind == GOAL,

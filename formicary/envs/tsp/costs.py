@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formicary.envs.basics import Array
-from formicary.envs.compiled import helper, kernel, routine
+from formicary.envs.compiled import helper, kernel, routine, unsigned
 
 METRICS = ("rounded", "euclidean", "matrix", "ceiling", "att", "geo", "great-circle")
 ROUNDED, EUCLIDEAN, MATRIX, CEILING, ATT, GEO, GREAT_CIRCLE = range(len(METRICS))
@@ -45,7 +45,7 @@ def in_space(coordinates: Array, metric: int) -> Array:
 
 @helper
 def squared_gap(points: Array, a: int, b: int) -> float:
-    i, j = np.uint64(a), np.uint64(b)  # unsigned indices skip the test for negative ones
+    i, j = unsigned(a), unsigned(b)
     x, y = np.float64(points[i, 0]) - points[j, 0], np.float64(points[i, 1]) - points[j, 1]
     if points.shape[1] == 2:
         return x * x + y * y

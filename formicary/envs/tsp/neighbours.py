@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse, spatial
 
 from formicary.envs.basics import Array
-from formicary.envs.compiled import kernel
+from formicary.envs.compiled import kernel, signed
 from formicary.envs.problem import NONE
 from formicary.envs.tsp.costs import MATRIX, Costs, edge_lengths
 
@@ -141,7 +141,7 @@ def find_twins(candidates: Array, twins: Array) -> None:
     width = candidates.shape[1]
     for city in range(len(candidates)):
         for rank in range(width):
-            other = np.int64(candidates[city, rank])
+            other = signed(candidates[city, rank])
             for back in range(width):
                 if candidates[other, back] == city:
                     twins[city * width + rank] = other * width + back

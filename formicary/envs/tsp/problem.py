@@ -88,7 +88,7 @@ class TSP(Problem):
         return len(self.matrix if self.matrix is not None else self.coordinates)  # type: ignore[arg-type]
 
     @functools.cached_property
-    def optimum(self) -> float | None:  # type: ignore[override]
+    def optimum(self) -> float | None:
         """The published optimal length, looked up by content, since names are not reliable."""
         return None if self.open_path else data.published_optimum(self.cities, self.fingerprint)
 
@@ -147,7 +147,9 @@ class TSP(Problem):
         heuristic = (softened[:, :1] / softened).ravel()
         size = len(chosen)
         rules = TourRules(self.costs, chosen, lengths)
-        return Terrain(rules, heuristic, size, size, memory=size + 2, places=size, twins=twins)
+        return Terrain(
+            rules, heuristic, size, size, memory=size + 2, places=size, twins=twins, options_in_order=True
+        )
 
     def zone(self, terrain: Terrain, colony: int, colonies: int) -> Array:
         return self.neighbourhood.sweep

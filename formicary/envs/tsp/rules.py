@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formicary.envs.basics import Array
-from formicary.envs.compiled import compiled_methods, routine
+from formicary.envs.compiled import compiled_methods, routine, signed, unsigned
 from formicary.envs.problem import HERE, NONE, STEPS, Walk
 from formicary.envs.tsp.costs import MATRIX, Costs, distance, squared_gap
 
@@ -18,18 +18,18 @@ def _nearest_open_city(costs: Costs, walk: Walk) -> int:
     if listed[0] == 0:
         listed[0] = len(walk.allowed)
         for city in range(len(walk.allowed)):
-            listed[np.uint64(city + 1)] = city
+            listed[unsigned(city + 1)] = city
     kept = 0
     for entry in range(listed[0]):
-        city = listed[np.uint64(entry + 1)]
-        listed[np.uint64(kept + 1)] = city
-        kept += walk.allowed[np.uint64(city)]
+        city = listed[unsigned(entry + 1)]
+        listed[unsigned(kept + 1)] = city
+        kept += walk.allowed[unsigned(city)]
     listed[0] = kept
 
-    here, nearest, least = walk.at[HERE], np.int64(walk.path[0]), np.inf
+    here, nearest, least = walk.at[HERE], signed(walk.path[0]), np.inf
     by_points = costs.metric != MATRIX and here != costs.depot
     for entry in range(kept):
-        city = listed[np.uint64(entry + 1)]
+        city = listed[unsigned(entry + 1)]
         gap = squared_gap(costs.points, here, city) if by_points else distance(costs, here, city)
         nearest, least = (city, gap) if gap < least else (nearest, least)
     return nearest
@@ -55,7 +55,7 @@ class TourRules(NamedTuple):
         return self.candidates.shape[1]
 
     def action(self, walk: Walk, option: int) -> int:
-        return self.candidates[np.uint64(walk.at[HERE]), np.uint64(option)]
+        return self.candidates[unsigned(walk.at[HERE]), unsigned(option)]
 
     def slot(self, walk: Walk, option: int) -> int:
         return walk.at[HERE] * self.candidates.shape[1] + option

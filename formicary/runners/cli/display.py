@@ -43,9 +43,7 @@ def show_result(result: "Result", as_json: bool) -> None:
     lines = [result.headline()]
     if 0 < len(stops := result.score.get("names") or result.score.get("tour", ())) <= _LONGEST_TOUR_SHOWN:
         lines.append("Route: " + " > ".join(map(str, stops)))
-    lines.append(
-        f"{result.iterations:,} iterations and {result.solutions:,} walks in {result.seconds:.2f} s ({result.stopped})"
-    )
+    lines.append(result.effort())
     say("\n".join([*lines, f"Saved in {result.out}"]), error=as_json)
 
 

@@ -12,7 +12,7 @@ import click
 Decorator = Callable[[Any], Any]
 
 
-class Listed(click.ParamType):  # type: ignore[type-arg]
+class Listed(click.ParamType):
     """Values with commas between them; a single one stands alone."""
 
     def __init__(self, kind: Callable[[str], Any], name: str) -> None:

@@ -31,17 +31,20 @@ def deviation(values: Array) -> float:
 
 def summary(groups: Groups) -> list[dict[str, Any]]:
     """The speed-up is against the first configuration of the same problem."""
-    rows, first_seconds = [], {}
+    rows: list[dict[str, Any]] = []
+    first_seconds: dict[str, float] = {}
     for (problem, configuration), figures in groups.items():
         costs, seconds = figures["cost"], figures["seconds"].mean()
         first_seconds.setdefault(problem, seconds)
-        spread = {
+        spread: dict[str, Any] = {
             "best": costs.min(),
             "worst": costs.max(),
             "mean": costs.mean(),
             "deviation": deviation(costs),
         }
-        scores = {name: figures[name].mean() for name in ("gap", "reach", "stretch") if name in figures}
+        scores: dict[str, Any] = {
+            name: figures[name].mean() for name in ("gap", "reach", "stretch") if name in figures
+        }
         timing = {"seconds": seconds, "speed-up": first_seconds[problem] / seconds}
         rows.append(
             {

@@ -29,7 +29,7 @@ _GRID_STEPS = 25
 _THREE = {"colonies": 3, "schedule": f"once:{_GRID_STEPS}", "iterations": _GRID_STEPS + 1}
 _ONE = {"colonies": 1, "iterations": _GRID_STEPS + 1}
 # Three ants in all, one sync after 25 iterations, and one more iteration to show its effect.
-GRID = {
+GRID: dict[str, dict[str, Any]] = {
     "thesis, 1 colony": {"preset": "thesis", **_ONE},
     "thesis, 3 with AOE": {"preset": "thesis", **_THREE},
     "defaults, 1 colony": {"ants": 3, **_ONE},
@@ -44,10 +44,10 @@ def _tsp_configurations(name: str) -> dict[str, dict[str, Any]]:
     schedules = [f"once:{step}" for step in (STEPS if name in SMALL else [30])]
     if name in SCHEDULED:
         schedules += [f"{kind}:{step}" for kind in ("once", "every") for step in SCHEDULE_STEPS]
-    preset = {ALONE: {"colonies": 1}}
+    preset: dict[str, dict[str, Any]] = {ALONE: {"colonies": 1}}
     for count in COLONIES:
-        preset[f"{count} independent"] = {"colonies": count, "sync": "none"}  # type: ignore[dict-item]
-        preset |= {f"{count} AOE {each}": {"colonies": count, "schedule": each} for each in schedules}  # type: ignore[dict-item]
+        preset[f"{count} independent"] = {"colonies": count, "sync": "none"}
+        preset |= {f"{count} AOE {each}": {"colonies": count, "schedule": each} for each in schedules}
     defaults = {
         DEFAULTS_ALONE: {"colonies": 1},
         **{f"defaults, {count} colonies": {"colonies": count} for count in COLONIES},
@@ -64,8 +64,8 @@ def plan(quick: bool) -> list[Trial]:
             missing.append(name)
     if missing:
         raise InputError(
-            f"the thesis's study needs TSPLIB instances; get them with: formicary download {' '.join(missing)} "
-            "(or name their folder in FORMICARY_DATA)"
+            "the thesis's study needs TSPLIB instances; name their folder in FORMICARY_DATA, "
+            f"or get them with: formicary download {' '.join(missing)}"
         )
     trials, measured = [], {"distance": "euclidean"}
     for seed in range(3 if quick else 30):

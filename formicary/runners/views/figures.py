@@ -23,11 +23,8 @@ def convergence(replays: Replay | Mapping[str, Replay], by: str = "iteration") -
     runs = {"": replays} if isinstance(replays, Replay) else replays
     for index, (name, replay) in enumerate(runs.items()):
         history = replay.file.history
-        rows = (
-            np.unique(np.geomspace(1, len(history.cost), _MOST_POINTS).round().astype(int) - 1)
-            if len(history.cost)
-            else []
-        )
+        spread = np.geomspace(1, max(1, len(history.cost)), _MOST_POINTS).round().astype(int)
+        rows = np.unique(spread - 1)[: len(history.cost)]
         along = getattr(history, by)
         lines = {f"colony {colony}": costs for colony, costs in enumerate(history.cost.T)}
         if len(runs) > 1:

@@ -87,7 +87,7 @@ class _TourPainter(SlotPainter):
 
     def pheromone(self, axes: Axes, pheromone: Array) -> None:
         shades = np.rint(_SHADES * (pheromone - pheromone.min()) / (np.ptp(pheromone) or 1))
-        thinning = -(-np.count_nonzero(shades) // _MOST_EDGES)
+        thinning = -(-int(np.count_nonzero(shades)) // _MOST_EDGES)
         for shade in range(1, _SHADES + 1):
             self._lines(
                 axes,
@@ -100,7 +100,7 @@ class _TourPainter(SlotPainter):
 
     def expertise(self, axes: Axes, masks: Array) -> None:
         owners = _owners(masks)
-        thinning = max(1, -(-np.count_nonzero(owners != NONE) // _MOST_EDGES))
+        thinning = max(1, -(-int((owners != NONE).sum()) // _MOST_EDGES))
         for owner, colour in reversed(list(enumerate(_owner_colours(len(masks))))):
             self._lines(axes, owners == owner, colour, self.thickness * 0.45, thinning)
         self._cities(axes)
@@ -129,7 +129,7 @@ class GridPainter(SlotPainter):
         if self.arrows:
             rows, columns = self.problem.cell_of(self.problem.places[solution != NONE])
             steps = np.array([(0, -1), (1, 0), (0, 1), (-1, 0)])[solution[solution != NONE]]
-            style = {
+            style: dict[str, Any] = {
                 "angles": "xy",
                 "scale_units": "xy",
                 "units": "xy",
@@ -146,7 +146,7 @@ class GridPainter(SlotPainter):
         self._paint(axes, _AMBER(0.85 * ranks))
 
     def expertise(self, axes: Axes, masks: Array) -> None:
-        by_cell = masks.reshape(len(masks), len(self.problem.places), -1).any(axis=2)
+        by_cell = masks.reshape(len(masks), len(self.problem.places), -1).max(axis=2)
         self._paint_kinds(axes, _owners(by_cell), [*_owner_colours(len(masks))[:-1], "#9aa4b1"])
 
 

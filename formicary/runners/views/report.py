@@ -59,7 +59,7 @@ def section(replay: Replay, frames: Sequence[dict[str, Any]]) -> dict[str, Any]:
     return {
         **facts,
         "headline": result.headline(),
-        "work": f"{result.iterations:,} iterations and {result.solutions:,} walks in {result.seconds:.2f} s ({result.stopped})",
+        "work": result.effort(),
         "route": result.score.get("names", [])[:_MOST_STOPS_LISTED],
         "convergence": embedded(figures.convergence(replay)),
     }

@@ -1,0 +1,12 @@
+"""Integer conversions for compiled code, which type checkers may take for plain ints."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+import numpy as np
+
+#: Gives a variable one type on every path, whatever array its value came from.
+signed = cast(Callable[[Any], int], np.int64)
+#: An unsigned index spares numba its test for a negative one.
+unsigned = cast(Callable[[Any], int], np.uint64)
+unsigned32 = cast(Callable[[Any], int], np.uint32)
