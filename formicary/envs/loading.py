@@ -115,7 +115,11 @@ def load(
     return problem.replace(**changes) if changes else problem
 
 
-def load_tour(path: str | os.PathLike[str]) -> Array:
-    """Zero-based cities from a TSPLIB tour, or from a CSV file that formicary wrote."""
+def load_tour(path: str | os.PathLike[str], problem: TSP | None = None) -> Array:
+    """Zero-based cities from a TSPLIB tour, or from a CSV file that formicary wrote.
+
+    Give the `problem` if its file may number the cities otherwise than 1, 2, 3, ...
+    """
+    numbers = problem.node_numbers if problem else None
     with reading(find(path)) as text:
-        return tsplib.parse_tour(text) if tsplib.looks_like_tsplib(text) else tables.parse_tour(text)
+        return tsplib.parse_tour(text, numbers) if tsplib.looks_like_tsplib(text) else tables.parse_tour(text)

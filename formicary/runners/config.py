@@ -10,6 +10,7 @@ import numpy as np
 from formicary.agents import catalogue
 from formicary.agents.parameters import Parameters
 from formicary.envs.basics import InputError, one_of, whole_number
+from formicary.envs.grid.problem import Gridworld
 from formicary.envs.problem import Problem
 from formicary.envs.tsp.problem import TSP
 from formicary.runners.stopping import Stop, default_stop
@@ -119,6 +120,8 @@ def configure(problem: Problem, options: Mapping[str, Any], workers: int) -> Con
 
     candidates = catalogue.default_candidates(problem, colonies)
     if "candidates" in given:
+        if isinstance(problem, Gridworld):
+            raise InputError("candidates has no meaning on a grid")
         candidates = whole_number("candidates", given["candidates"], 1)
     # Whole tours are slow to improve, so their colonies have little to tell at each iteration.
     quick = all(each.algorithm == "focused" or each.scouts is not None for each in colonies)

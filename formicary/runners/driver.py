@@ -26,11 +26,20 @@ _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGUSR1")]
 
 
 @contextlib.contextmanager
-def noting_signals() -> Iterator[list[int]]:
-    """Collect signals in place of acting on them, so that the run can stop between iterations."""
+def noting_signals(alone: bool) -> Iterator[list[int]]:
+    """Collect signals in place of acting on them, so that the run can stop between iterations.
+
+    In a process that runs `alone`, with no ranks to wait for it, a second Ctrl-C acts at once.
+    """
     caught: list[int] = []
+
+    def note(number: int, frame: object) -> None:
+        if alone and number == signal.SIGINT and number in caught:
+            raise KeyboardInterrupt
+        caught.append(number)
+
     handled = _SIGNALS if threading.current_thread() is threading.main_thread() else []
-    previous = {number: signal.signal(number, lambda number, _: caught.append(number)) for number in handled}
+    previous = {number: signal.signal(number, note) for number in handled}
     try:
         yield caught
     finally:
@@ -60,21 +69,21 @@ class Driver:
     def _clock(self) -> float:
         return working_clock() - self._origin
 
-    def finish(self) -> Result:
+    def finish(self, caught: list[int]) -> Result:
+        """`caught` is the list in which signals are noted."""
         run, stop = self.run, self.run.config.stop
         signalled, stopped = 0, stop.reason(run.progress)
-        with noting_signals() as caught:
-            while not stopped:
-                run.synchronise()
-                signalled = self._take_stride(caught)
-                stopped = stop.reason(run.progress) or ("interrupted" if signalled else None)
-                if self.observer:
-                    run.transport.from_root(lambda: self.observer(run.config, run.progress))  # type: ignore[misc]
-                if self.out and not stopped and self._save_is_due():
-                    self._save(self._best(), None)
-            best = self._best()
-            if self.out:
-                self._save(best, stopped)
+        while not stopped:
+            run.synchronise()
+            signalled = self._take_stride(caught)
+            stopped = stop.reason(run.progress) or ("interrupted" if signalled else None)
+            if self.observer:
+                run.transport.from_root(lambda: self.observer(run.config, run.progress))  # type: ignore[misc]
+            if self.out and not stopped and self._save_is_due():
+                self._save(self._best(), None)
+        best = self._best()
+        if self.out:
+            self._save(best, stopped)
         if stopped == "interrupted":
             result = None
             with contextlib.suppress(ValueError):  # it may have no valid solution yet

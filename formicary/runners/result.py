@@ -1,10 +1,21 @@
 """What a run found."""
 
 import dataclasses
+import os
+from pathlib import Path
 from typing import Any
 
-from formicary.envs.basics import Array
+from formicary.envs.basics import Array, InputError
 from formicary.envs.problem import Problem
+from formicary.envs.tsp import tables, tsplib
+from formicary.envs.tsp.problem import TSP
+
+
+def refuse_existing(path: str | os.PathLike[str]) -> None:
+    if os.path.lexists(path):
+        raise InputError(f"{path} exists already, and is not overwritten")
+    if not Path(path).parent.is_dir():
+        raise InputError(f"{path}: there is no folder {Path(path).parent}")
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -42,6 +53,17 @@ class Result:
         """What ``--json`` prints."""
         facts = ("iterations", "solutions", "seconds", "stopped", "settings", "out")
         return {"problem": self.problem.name, **self.score, **{name: getattr(self, name) for name in facts}}
+
+    def write_tour(self, path: str | os.PathLike[str]) -> None:
+        """Write a new file: CSV if its name ends in ``.csv``, and otherwise a TSPLIB tour."""
+        if not isinstance(self.problem, TSP):
+            raise InputError(f"{self.problem.name} is not a TSP, so there is no tour to write")
+        refuse_existing(path)
+        if Path(path).suffix.lower() == ".csv":
+            # Spreadsheets need the byte order mark to read accents.
+            Path(path).write_text(tables.format_tour(self.problem, self.tour), "utf-8-sig")
+        else:
+            Path(path).write_text(tsplib.format_tour(self.problem, self.tour), "utf-8")
 
     def headline(self) -> str:
         figures = []

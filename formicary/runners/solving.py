@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import itertools
 import os
+import re
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -26,7 +27,7 @@ from formicary.runners.config import (
     known_options,
     stop_from,
 )
-from formicary.runners.driver import Driver, Observer
+from formicary.runners.driver import Driver, Observer, noting_signals
 from formicary.runners.replay import Replay
 from formicary.runners.result import Result
 from formicary.runners.run import Checkpoint, Run
@@ -156,7 +157,7 @@ def _with_sharing(config: Config, given: Mapping[str, Any], at: int) -> Config:
 
 
 def _fresh_path(name: str) -> Path:
-    stem = f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"
+    stem = re.sub(r"[^\w.-]", "_", name)[:100] + time.strftime("-%Y%m%d-%H%M%S")
     for attempt in itertools.count(1):
         path = Path("runs", f"{stem}{f'-{attempt}' * (attempt > 1)}.h5")
         with contextlib.suppress(FileExistsError):
@@ -193,8 +194,9 @@ class _Session(contextlib.ExitStack):
             )
         )
         began = working_clock() - waited
+        caught = self.enter_context(noting_signals(alone=self.transport.size == 1))
         run = Run(problem, config, self.transport)
         if restoring:
             run.restore(self.checkpoint)
             self.checkpoint = None
-        return Driver(run, began, out, self.writer, self.checkpoint_every, self.observer).finish()
+        return Driver(run, began, out, self.writer, self.checkpoint_every, self.observer).finish(caught)

@@ -114,6 +114,11 @@ def connect() -> Threads:
     launched = max(int(os.environ.get(name, 1)) for name in _LAUNCHER_SIZES)
     if not any(name in os.environ for name in _LAUNCHER_RANKS):
         return Threads()
+    import mpi4py
+
+    if "mpi4py.MPI" not in sys.modules:
+        # Under the wrong launcher MPI_Init may abort, so the library is looked at first.
+        mpi4py.rc(initialize=False, finalize=True)
     try:
         from mpi4py import MPI
     except (ImportError, RuntimeError) as error:
@@ -121,10 +126,13 @@ def connect() -> Threads:
             f"started by mpiexec, but no MPI library could be loaded ({str(error).splitlines()[0]}); "
             "install the extra mpi, or set MPI4PY_LIBMPI to your library"
         ) from None
-    if MPI.COMM_WORLD.size == 1 < launched:
+    library = MPI.get_vendor()[0]
+    mismatched = "OMPI_COMM_WORLD_SIZE" in os.environ and library != "Open MPI"
+    if not (mismatched or MPI.Is_initialized()):
+        MPI.Init_thread(MPI.THREAD_FUNNELED)
+    if mismatched or MPI.COMM_WORLD.size == 1 < launched:
         raise InputError(
-            f"the launcher started {launched} ranks, but {MPI.get_vendor()[0]} sees only one: "
-            "mpiexec belongs to another MPI. Use that library's own mpiexec, "
-            "or set MPI4PY_LIBMPI to the launcher's library"
+            f"the MPI library is {library}, but the launcher belongs to another MPI. Use that library's "
+            "own mpiexec, or set MPI4PY_LIBMPI to the launcher's library"
         )
     return Ranks(MPI.COMM_WORLD)

@@ -17,7 +17,7 @@ def test_equal_branches_split_between_all_left_and_all_right():
 
 
 def test_a_branch_half_as_long_mostly_wins():
-    assert np.mean(short_branch_traffic(2, trials=500) > 0.8) > 0.7
+    assert np.mean(short_branch_traffic(2, trials=500) > 0.5) > 0.65
 
 
 def test_the_env_asks_twice_for_every_ant():

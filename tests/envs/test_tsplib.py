@@ -109,3 +109,14 @@ def test_the_bundled_problems_load():
     assert formicary.load().name == data.DEFAULT_PROBLEM
     rooms = formicary.load("rooms")
     assert (rooms.cells.shape, rooms.goals.sum(), rooms.zones.max()) == ((20, 29), 3, 3)
+
+
+def test_tours_use_the_files_own_city_numbers():
+    Path("a.tsp").write_text(
+        "DIMENSION: 4\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n1 0 0\n3 3 4\n2 3 0\n4 0 4\n"
+    )
+    Path("a.tour").write_text("TOUR_SECTION\n1 2 3 4 -1")
+    result = formicary.solve("a.tsp")
+    assert result.problem.length(formicary.load_tour("a.tour", result.problem)) == result.length == 14
+    result.write_tour("b.tour")
+    assert formicary.load_tour("b.tour", result.problem).tolist() == result.tour

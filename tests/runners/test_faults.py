@@ -3,6 +3,7 @@ import multiprocessing
 import os
 import random
 import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -173,3 +174,22 @@ def test_threads_need_no_mpi():
     assert cli("run", "garden", *flags(OPTIONS), MPI4PY_LIBMPI="/nowhere/libmpi.so").returncode == 0
     done = cli("run", "garden", MPI4PY_LIBMPI="/nowhere/libmpi.so", PMI_RANK="0", PMI_SIZE="2")
     assert (done.returncode, "install the extra mpi" in done.stderr) == (2, True)
+
+
+@pytest.mark.skipif(not shutil.which("mpiexec.openmpi"), reason="Debian's Open MPI is not installed")
+def test_open_mpi_gives_the_same_result_and_is_refused_with_mpichs_library():
+    def launch(**environment):
+        as_root = ["--allow-run-as-root"] * (os.geteuid() == 0)
+        loopback = ["--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"]
+        launcher = ["mpiexec.openmpi", *as_root, *loopback, "--oversubscribe", "-n", "2"]
+        arguments = launcher + command("run", "garden", "--out=a.h5", *flags(OPTIONS))
+        return subprocess.run(
+            arguments, env=os.environ | environment, capture_output=True, text=True, timeout=200
+        )
+
+    mismatched = launch()
+    assert mismatched.returncode != 0
+    assert "belongs to another MPI" in mismatched.stderr
+    assert launch(MPI4PY_LIBMPI="libmpi.so.40").returncode == 0
+    formicary.solve("garden", out="b.h5", **OPTIONS)
+    assert final_state("a.h5") == final_state("b.h5")

@@ -41,6 +41,7 @@ class TSP(Problem):
     start: int | None = None
     end: int | None = None
     open_path: bool = False
+    node_numbers: Array | None = None  #: what a TSPLIB file calls the cities, if not 1, 2, 3, ...
 
     def __post_init__(self) -> None:
         settle = functools.partial(object.__setattr__, self)

@@ -87,7 +87,8 @@ class _Document:
             begin = stop
         return np.concatenate(blocks)
 
-    def coordinates(self, section: str) -> Array:
+    def nodes(self, section: str) -> Array:
+        """A row for each city: its number and two coordinates."""
         values, cities = self.numbers(section), self.dimension()
         if len(values) != 3 * cities:
             raise InputError(
@@ -98,7 +99,7 @@ class _Document:
         labels, counts = np.unique(rows[:, 0], return_counts=True)
         if len(labels) < cities:
             raise InputError(f"{section} lists city {labels[counts.argmax()]:.10g} more than once")
-        return rows[:, 1:]
+        return rows
 
     def matrix(self) -> Array:
         cities, layout = self.dimension(), self.word("EDGE_WEIGHT_FORMAT")
@@ -136,21 +137,33 @@ def parse_instance(text: str, name: str) -> TSP:
     weights = document.word("EDGE_WEIGHT_TYPE")
     if weights == "EXPLICIT":
         drawn = [each for each in ("DISPLAY_DATA_SECTION", "NODE_COORD_SECTION") if each in document.sections]
-        return TSP(document.coordinates(drawn[0]) if drawn else None, document.matrix(), name=name)
+        nodes = document.nodes(drawn[0]) if drawn else None
+        return TSP(None if nodes is None else nodes[nodes[:, 0].argsort(), 1:], document.matrix(), name=name)
     if weights not in _METRICS:
         raise InputError(f"EDGE_WEIGHT_TYPE {weights!r} is not EXPLICIT, {', '.join(_METRICS)}")
-    return TSP(document.coordinates("NODE_COORD_SECTION"), metric=_METRICS[weights], name=name)
+    nodes = document.nodes("NODE_COORD_SECTION")
+    numbers = None if np.array_equal(nodes[:, 0], 1 + np.arange(len(nodes))) else nodes[:, 0].copy()
+    return TSP(nodes[:, 1:], metric=_METRICS[weights], name=name, node_numbers=numbers)
 
 
-def parse_tour(text: str) -> Array:
-    """The first tour of a file, zero-based."""
+def parse_tour(text: str, node_numbers: Array | None = None) -> Array:
+    """The first tour of a file, zero-based in the order of the instance's file."""
     values = _Document(text).numbers("TOUR_SECTION")
     values = values[: np.append(values == -1, True).argmax()]
+    if node_numbers is not None:
+        positions = {number: city for city, number in enumerate(node_numbers.tolist())}
+        return np.array([positions.get(number, -1) for number in values.tolist()], np.int64)
     if not len(values) or not ((values >= 0) & (values <= MAX_CITIES) & (values == np.floor(values))).all():
         raise InputError("TOUR_SECTION must list whole city numbers")
     return values.astype(np.int64) - int(values.min() > 0)
 
 
-def format_tour(name: str, tour: Sequence[int]) -> str:
-    header = [f"NAME: {' '.join(name.split())}", "TYPE: TOUR", f"DIMENSION: {len(tour)}", "TOUR_SECTION"]
-    return "\n".join([*header, *(str(city + 1) for city in tour), "-1", "EOF", ""])
+def format_tour(problem: TSP, tour: Sequence[int]) -> str:
+    numbers = np.add(tour, 1) if problem.node_numbers is None else problem.node_numbers[list(tour)]
+    header = [
+        f"NAME: {' '.join(problem.name.split())}",
+        "TYPE: TOUR",
+        f"DIMENSION: {len(tour)}",
+        "TOUR_SECTION",
+    ]
+    return "\n".join([*header, *(f"{number:.17g}" for number in numbers.tolist()), "-1", "EOF", ""])

@@ -23,7 +23,7 @@ def commands() -> None:
 
 
 def _carry_out(action: Callable[..., Any], as_json: bool, tour_path: str | None, **given: Any) -> None:
-    from formicary.runners.answers import refuse_existing, write_tour
+    from formicary.runners.result import refuse_existing
 
     if tour_path:
         refuse_existing(tour_path)
@@ -31,7 +31,7 @@ def _carry_out(action: Callable[..., Any], as_json: bool, tour_path: str | None,
         result = action(observer=display, **given)
     show_result(result, as_json)
     if tour_path and launcher_rank() == 0:
-        write_tour(result, tour_path)
+        result.write_tour(tour_path)
 
 
 @commands.command()
@@ -72,8 +72,6 @@ def branch(out: str | None, **given: Any) -> None:
 @options.group(options.tour_out, options.plugin, options.as_json)
 def show(path: str, tour_path: str | None, as_json: bool) -> None:
     """Print a run's settings and its best result so far."""
-    from formicary.runners.answers import write_tour
-
     with formicary.Replay(path) as replay:
         result = replay.result
         say(f"Run with {settings_line(replay.settings)}", error=as_json)
@@ -83,7 +81,7 @@ def show(path: str, tour_path: str | None, as_json: bool) -> None:
                 error=as_json,
             )
     if tour_path:
-        write_tour(result, tour_path)
+        result.write_tour(tour_path)
     show_result(result, as_json)
 
 
@@ -96,7 +94,7 @@ def length(problem: str, tour: str, as_json: bool, **given: Any) -> None:
     cities = formicary.load(problem, **given)
     if not isinstance(cities, formicary.TSP):
         raise InputError(f"{problem}: only a TSP has tours")
-    order = formicary.load_tour(tour)
+    order = formicary.load_tour(tour, cities)
     try:
         measured = cities.describe(order)
     except InputError as error:
