@@ -1,4 +1,4 @@
-"""MaskablePPO on fresh sets of 20 cities. It needs `pip install sb3-contrib`, and a few minutes."""
+"""MaskablePPO on fresh sets of 20 cities. It needs `pip install sb3-contrib`, and half a minute."""
 
 import gymnasium
 import numpy as np

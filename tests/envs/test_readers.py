@@ -59,6 +59,9 @@ def test_matrices_as_people_save_them(text, names):
         ("x;y\n1,5;2.5\n3,5;4\n", "line 2, column 2.*another decimal mark"),
         ("x,y\n1,2\n3,\n", "line 3, column 2: an empty cell"),
         ("x,y\n1,5,2,5\n", "line 2 has more cells"),
+        ("name,x,y\na,1,2\nb,3,4\nTotal,4,6\n", "line 4 looks like a total"),
+        ("x,y\n(1),2\n", "line 2, column 1"),
+        ("x,y\n", "no cities follow"),
         ("x,y,lat,lon\n1,2,3,4\n", "more than one pair"),
         ("lat,lon\n120,10\n", "within ±90"),
         ("0,1,2\n1,0,-3\n2,3,0\n", "row 2, column 3 is -3"),
@@ -68,6 +71,11 @@ def test_matrices_as_people_save_them(text, names):
 def test_an_unclear_table_is_refused_with_place_and_cause(text, message):
     with pytest.raises(InputError, match=message):
         tables.parse_table(text, "a")
+
+
+def test_names_are_tidied_and_rows_with_only_a_note_are_passed_over():
+    problem = tables.parse_table('name,x,y,note\nCafe\u0301,1,2,\n,,,call first\n"a\n\x1bb",3,4,\n', "a")
+    assert problem.city_names == ("Café", "a b")
 
 
 def test_other_encodings_are_refused_with_the_remedy():

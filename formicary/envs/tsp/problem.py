@@ -4,6 +4,8 @@ import dataclasses
 import functools
 import hashlib
 import math
+import re
+import unicodedata
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -23,6 +25,7 @@ MAX_MATRIX_CITIES = 20_000
 MAX_SLOTS = 400_000_000
 MAX_MAGNITUDE = 1e100
 DEFAULT_CANDIDATES = 20
+_SPACE_OR_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -54,7 +57,7 @@ class TSP(Problem):
             raise InputError("a TSP needs coordinates or a distance matrix")
         one_of("distance", self.metric, METRICS)
         if self.city_names is not None:
-            settle("city_names", tuple(map(str, self.city_names)))
+            settle("city_names", tuple(map(_tidy_name, self.city_names)))
         for what, column in (("coordinates", self.coordinates), ("names", self.city_names)):
             if column is not None and len(column) != self.cities:
                 raise InputError(f"there are {self.cities} cities but {len(column)} {what}")
@@ -67,6 +70,7 @@ class TSP(Problem):
 
     def _city_number(self, label: str, city: int | str) -> int:
         if isinstance(city, str):
+            city = _tidy_name(city)
             count = (self.city_names or ()).count(city)
             if count == 1:
                 return (self.city_names or ()).index(city)
@@ -211,6 +215,11 @@ class TSP(Problem):
         if self.city_names:
             score["names"] = [self.city_names[city] for city in tour]
         return score
+
+
+def _tidy_name(name: object) -> str:
+    """Names that look alike compare alike, and none can send commands to a terminal."""
+    return unicodedata.normalize("NFC", _SPACE_OR_CONTROL.sub(" ", str(name))).strip()
 
 
 def _numbers(values: Any, what: str) -> Array:

@@ -24,6 +24,7 @@ _COLUMNS = {
     "name": r"(\w+ )?name|city|place|town|label|location|stop|site|address",
     "id": r"id|node|number|no|nr",
 }
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|average|mean):?", re.I)
 _NO_EDGE = ("inf", "+inf", "infinity", "∞")
 # Decimal point, then decimal comma; either may group thousands with the other mark or a space.
 _NUMBERS = {
@@ -38,6 +39,10 @@ _NUMBERS = {
 class _Row(NamedTuple):
     line: int
     cells: list[str]
+
+
+def _cell(row: _Row, column: int) -> str:
+    return row.cells[column] if column < len(row.cells) else ""
 
 
 def _split(text: str, separator: str) -> Iterator[_Row]:
@@ -100,14 +105,14 @@ def _separator(text: str) -> str:
         except InputError:
             return False, -1
         numeric = sum(sum(map(_is_number, row.cells[:4])) >= 2 for row in rows)
-        return any(map(_axes, rows)) and numeric > 0, numeric
+        return any(map(_axes, rows)) and (numeric > 0 or separator != " "), numeric
 
     return max(_SEPARATORS, key=merit)
 
 
 def _read_numbers(rows: Sequence[_Row], columns: Sequence[int], separator: str) -> Array:
     """The numbers in some columns, all read with the one decimal mark that fits them."""
-    cells = [[row.cells[column] if column < len(row.cells) else "" for column in columns] for row in rows]
+    cells = [[_cell(row, column) for column in columns] for row in rows]
     try:
         values = np.array(cells, np.float64)
         # Where commas do not separate, 1.250 may be a thousand and a quarter.
@@ -141,7 +146,9 @@ def _places(header: _Row, rows: list[_Row], separator: str, name: str) -> TSP:
     named, (axes, *others) = _named_columns(header), _axes(header)
     if others or any(len(named[axis]) > 1 for axis in axes):
         raise InputError(f"line {header.line} names more than one pair of coordinates; keep only one")
-    rows = [row for row in rows if row.cells != header.cells]
+    columns = [named[axis][0] for axis in axes]
+    telling = columns + (named.get("name") or list(range(len(header.cells))))
+    rows = [row for row in rows if row.cells != header.cells and any(_cell(row, each) for each in telling)]
     if not rows:
         raise InputError(f"no cities follow the header on line {header.line}")
     for row in rows:
@@ -149,7 +156,8 @@ def _places(header: _Row, rows: list[_Row], separator: str, name: str) -> TSP:
             raise InputError(
                 f"line {row.line} has more cells than the header; quote any cell that holds {separator!r}"
             )
-    columns = [named[axis][0] for axis in axes]
+    if any(_SUMMARY.fullmatch(cell) for cell in rows[-1].cells):
+        raise InputError(f"line {rows[-1].line} looks like a total and not a city; remove or rename it")
     points = _read_numbers(rows, columns, separator)
     worded = [
         column
@@ -157,7 +165,7 @@ def _places(header: _Row, rows: list[_Row], separator: str, name: str) -> TSP:
         if column not in columns and cell and not _is_number(cell)
     ]
     labels = named.get("name") or named.get("id") or worded
-    names = tuple("".join(row.cells[labels[0] : labels[0] + 1]) for row in rows) if labels else None
+    names = tuple(_cell(row, labels[0]) for row in rows) if labels else None
     return TSP(points, metric="euclidean" if axes[0] == "x" else "great-circle", name=name, city_names=names)
 
 

@@ -166,7 +166,7 @@ class TourTask(Task):
         if colony is not None:
             heads = colony.terrain.rules.candidates
             edges = np.array([np.repeat(np.arange(len(heads)), heads.shape[1]), heads.ravel()])
-            levels = colony.pheromone / (colony.pheromone.max() or 1)
+            levels = (colony.pheromone - colony.pheromone.min()) / (np.ptp(colony.pheromone) or 1)
         elif trail is not None:
             edges, levels = np.array(np.divmod(np.flatnonzero(trail), self.actions)), trail[trail != 0]
         paths = [lanes.paths[lane, : lanes.at[lane, STEPS] + 1] for lane in shown]

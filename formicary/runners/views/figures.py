@@ -79,12 +79,12 @@ def draw_moment(replay: Replay, moment: Moment) -> Figure:
     painter.solution(panels[0], moment.solution)
     painter.pheromone(panels[1], moment.pheromone)
     painter.expertise(panels[2], moment.before)
-    painter.expertise(panels[3], moment.after)
+    painter.expertise(panels[3], moment.after, moment.before)
     titles = (
         f"{painter.solution_title} at iteration {moment.iteration:,}",
         f"Pheromone of colony {moment.leader}",
-        "Expertise by colony" + (", before the sync" if moment.synced else ""),
-        "After the sync (grey: several colonies are expert)"
+        f"Expertise by colony{' before the sync' * moment.synced} (grey: several)",
+        "After the sync (pale: now shared with others)"
         if moment.synced
         else "No sync follows this iteration",
     )

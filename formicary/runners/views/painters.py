@@ -24,14 +24,19 @@ _AMBER = LinearSegmentedColormap.from_list(
 _DIRECTION_COLOURS = ("#7fb3d5", "#f5b971", "#a9d8b8", "#d7a9d0")
 
 
-def _owners(masks: Array) -> Array:
-    """By slot: the one expert colony, the number of colonies if there are several, or -1."""
-    experts = masks.sum(axis=0)
-    return np.where(experts == 1, masks.argmax(axis=0), np.where(experts > 1, len(masks), NONE))
+def _owners(masks: Array, earlier: Array | None) -> Array:
+    """By slot, an index into `_owner_colours`: the one expert colony; the one that was so `earlier`
+    and has now shared it; several; or -1 for none."""
+    colonies, experts = len(masks), masks.sum(axis=0)
+    shared = np.full(len(experts), 2 * colonies)
+    if earlier is not None:
+        shared = np.where(earlier.sum(axis=0) == 1, colonies + earlier.argmax(axis=0), shared)
+    return np.where(experts == 1, masks.argmax(axis=0), np.where(experts > 1, shared, NONE))
 
 
-def _owner_colours(colonies: int) -> list[str]:
-    return [*map(palette.colony_colour, range(colonies)), "#57606a"]
+def _owner_colours(colonies: int) -> list[Any]:
+    solid = [to_rgb(palette.colony_colour(colony)) for colony in range(colonies)]
+    return [*solid, *(tuple(0.55 + 0.45 * np.array(colour)) for colour in solid), to_rgb("#9aa4b1")]
 
 
 class SlotPainter:
@@ -45,8 +50,8 @@ class SlotPainter:
     def pheromone(self, axes: Axes, pheromone: Array) -> None:
         axes.stairs(pheromone, fill=True, color=palette.PHEROMONE_AMBER)
 
-    def expertise(self, axes: Axes, masks: Array) -> None:
-        colours = ListedColormap([palette.PAPER, *_owner_colours(len(masks))])
+    def expertise(self, axes: Axes, masks: Array, earlier: Array | None = None) -> None:
+        colours = ListedColormap([palette.PAPER, *_owner_colours(len(masks))[: len(masks) + 1]])
         rows = masks * np.arange(1, len(masks) + 1)[:, None]
         axes.imshow(rows, colours, vmin=0, vmax=len(masks) + 1, aspect="auto", interpolation="nearest")
 
@@ -98,8 +103,8 @@ class _TourPainter(SlotPainter):
             )
         self._cities(axes)
 
-    def expertise(self, axes: Axes, masks: Array) -> None:
-        owners = _owners(masks)
+    def expertise(self, axes: Axes, masks: Array, earlier: Array | None = None) -> None:
+        owners = _owners(masks, earlier)
         thinning = max(1, -(-int((owners != NONE).sum()) // _MOST_EDGES))
         for owner, colour in reversed(list(enumerate(_owner_colours(len(masks))))):
             self._lines(axes, owners == owner, colour, self.thickness * 0.45, thinning)
@@ -145,9 +150,12 @@ class GridPainter(SlotPainter):
         ranks = np.searchsorted(np.sort(levels), levels) / len(levels)
         self._paint(axes, _AMBER(0.85 * ranks))
 
-    def expertise(self, axes: Axes, masks: Array) -> None:
-        by_cell = masks.reshape(len(masks), len(self.problem.places), -1).max(axis=2)
-        self._paint_kinds(axes, _owners(by_cell), [*_owner_colours(len(masks))[:-1], "#9aa4b1"])
+    def expertise(self, axes: Axes, masks: Array, earlier: Array | None = None) -> None:
+        def by_cell(by_slot: Array) -> Array:
+            return by_slot.reshape(len(masks), len(self.problem.places), -1).max(axis=2)
+
+        owners = _owners(by_cell(masks), None if earlier is None else by_cell(earlier))
+        self._paint_kinds(axes, owners, _owner_colours(len(masks)))
 
 
 def painter_for(replay: Replay) -> SlotPainter:
