@@ -89,7 +89,7 @@ class Colony(ABC):
         """Take the best of some offers, its own among them. If `unanimous`, all do the same."""
         cost, solution = min(offers, key=lambda offer: offer.cost)
         if cost < self.cost:
-            self.welcome(solution, cost, adopt=True)
+            self.welcome(self.checked(solution), cost, adopt=True)
 
     def slots_in_area(self) -> Array:
         """A mask of the slots at the places where this colony's ants start."""

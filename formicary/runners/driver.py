@@ -101,10 +101,11 @@ class Driver:
         before, progress.seconds = progress.seconds, min(seconds for seconds, _ in reports)
         each = max(progress.seconds - before, 1e-6) / count
         self._stride = max(1, min(2 * self._stride, int(_STRIDE_SECONDS / each)))
+        due = run.due()  # on every rank, so that a schedule that fails does so on all
         if self.writer:
             back = np.arange(count - 1, -1, -1)
             synced = np.zeros(costs.shape, bool)
-            synced[-1] = run.due()
+            synced[-1] = due
             self._unsaved.append(
                 History(progress.iteration - back, progress.seconds - each * back, costs, synced)
             )

@@ -123,15 +123,21 @@ class Replay:
         """A mask of the slots where the colony is expert: its area if it has one, and otherwise by
         its visit table. After an AOE sync it also covers the slots taken from other experts."""
         at = self.iterations if iteration is None else iteration
-        visits = self.visits(at, colony)
+        whole_number("iteration", at, 0, self.iterations)
+        whole_number("colony", colony, 0, self.colonies - 1)
         if synced:
             run = self.rebuild(at, synced=True)
             after = run.colonies[colony].expert_after
             if run.progress.synced_at[colony] == at and after is not None:
                 return after.copy()
-        if self.config.sharing_at(at - 1).draws_areas and self.colonies > 1:
+            if not self._has_areas(at):
+                return expert_slots(run.colonies[colony].visits)
+        if self._has_areas(at):
             return self.rebuild(at).colonies[colony].slots_in_area()
-        return expert_slots(visits)
+        return expert_slots(self.visits(at, colony))
+
+    def _has_areas(self, iteration: int) -> bool:
+        return self.config.sharing_at(iteration - 1).draws_areas and self.colonies > 1
 
     def best(self, iteration: int | None = None, colony: int | None = None, synced: bool = False) -> Array:
         """A colony's best solution (for a TSP, its tour); by default that of the leading colony."""

@@ -9,6 +9,7 @@ from formicary.envs.basics import Array, InputError
 from formicary.envs.problem import Problem
 from formicary.envs.tsp import tables, tsplib
 from formicary.envs.tsp.problem import TSP
+from formicary.runners.transport import launcher_rank
 
 
 def refuse_existing(path: str | os.PathLike[str]) -> None:
@@ -55,9 +56,14 @@ class Result:
         return {"problem": self.problem.name, **self.score, **{name: getattr(self, name) for name in facts}}
 
     def write_tour(self, path: str | os.PathLike[str]) -> None:
-        """Write a new file: CSV if its name ends in ``.csv``, and otherwise a TSPLIB tour."""
+        """Write a new file: CSV if its name ends in ``.csv``, and otherwise a TSPLIB tour.
+
+        Under mpiexec only rank 0 writes.
+        """
         if not isinstance(self.problem, TSP):
             raise InputError(f"{self.problem.name} is not a TSP, so there is no tour to write")
+        if launcher_rank():
+            return
         refuse_existing(path)
         if Path(path).suffix.lower() == ".csv":
             # Spreadsheets need the byte order mark to read accents.

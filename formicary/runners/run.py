@@ -82,7 +82,7 @@ class Run:
         return max(1, min(next_era, self.config.sharing_at(now).horizon(self.progress)))
 
     def advance(self, iterations: int, report: Callable[[], Any] = lambda: None) -> Stride:
-        sharing = self.config.sharing_at(self.progress.iteration + iterations)
+        sharing = self.config.sharing_at(self.progress.iteration)
 
         def work(index: int) -> tuple[Array, Any]:
             return self.colonies[index].iterate(iterations), sharing.sense(self.colonies[index])
@@ -91,7 +91,19 @@ class Run:
         histories, readings = zip(*self._in_order(share for share, _ in by_rank), strict=True)
         costs = self.problem.reported_cost(np.column_stack(histories))
         self.progress.advance(costs, readings)
+        self.enter_era()
         return Stride(costs, [each for _, each in by_rank])
+
+    def enter_era(self) -> None:
+        """Where a branch changes how colonies share, the new schedule starts with no memory."""
+        progress = self.progress
+        if any(start == progress.iteration for start, _ in self.config.eras):
+            progress.readings = self.ask(self.config.sharing_at(progress.iteration).sense)
+            progress.synced_at = np.zeros(self.count, np.int64)
+            progress.steady_since = np.full(self.count, progress.iteration)
+            progress.steady_level = np.zeros(self.count)
+            for colony in self.colonies.values():
+                colony.expert_before = colony.expert_after = None
 
     def advance_to(self, iteration: int) -> None:
         while self.progress.iteration < iteration:

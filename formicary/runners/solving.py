@@ -58,13 +58,15 @@ def solve(
     began, transport = working_clock(), transport or connect()
     given = known_options(options, *PROBLEM_OPTIONS, *RUN_OPTIONS)
     shaping = {name: given.pop(name) for name in PROBLEM_OPTIONS if name in given}
-    loaded = transport.locally(lambda: load(problem, **shaping))
-    config = configure(loaded, given, transport.size * transport.workers)
+    # Rank 0's problem and settings are the run's, even if a script draws others on each rank.
+    loaded = transport.from_root(lambda: load(problem, **shaping))
+    own = transport.locally(lambda: configure(loaded, given, transport.size * transport.workers))
+    config = Config.from_json(transport.from_root(own.to_json)) if transport.size > 1 else own
     session = _Session(transport, began, checkpoint_every, observer)
     with session:
         if out:
-            transport.from_root(lambda: session.open(out, loaded.name).begin(loaded, config))
-        return session.finish(loaded, config)
+            transport.from_root(lambda: session.open(out, loaded.name).insist_on_new())
+        return session.finish(loaded, config, new=True)
 
 
 def resume(
@@ -113,6 +115,8 @@ def branch(
     session = _Session(transport or connect(), working_clock(), checkpoint_every, observer)
     given = known_options(options, *SYNC_OPTIONS, *STOP_OPTIONS)
 
+    at = whole_number("the iteration to branch at", at, 0)
+
     def rewind() -> tuple[Problem, Config]:
         with Replay(path) as parent:
             whole_number("the iteration to branch at", at, 0, parent.iterations)
@@ -121,9 +125,9 @@ def branch(
             checkpoints = {each: parent.file.checkpoint(each) for each in parent.checkpoints if each < at}
             if at:
                 run = parent.rebuild(at)
-                session.checkpoint = checkpoints[at] = run.snapshot()  # type: ignore[assignment]
                 run.config = config
-                run.restore(session.checkpoint)
+                run.enter_era()
+                session.checkpoint = checkpoints[at] = run.snapshot()  # type: ignore[assignment]
                 history.synced[history.iteration == at] = run.due()
             origin = {"path": os.fspath(path), "run": parent.file.attrs["run"], "iteration": at}
             session.open(out, parent.problem.name).begin(parent.problem, config, history, checkpoints, origin)
@@ -185,7 +189,7 @@ class _Session(contextlib.ExitStack):
         self.writer = self.enter_context(Writer(_fresh_path(name) if isinstance(out, bool) else out))
         return self.writer
 
-    def finish(self, problem: Problem, config: Config) -> Result:
+    def finish(self, problem: Problem, config: Config, new: bool = False) -> Result:
         out, restoring, waited = self.transport.from_root(
             lambda: (
                 str(self.writer.path) if self.writer else None,
@@ -196,6 +200,8 @@ class _Session(contextlib.ExitStack):
         began = working_clock() - waited
         caught = self.enter_context(noting_signals(alone=self.transport.size == 1))
         run = Run(problem, config, self.transport)
+        if new:  # only now, so that a run refused in set-up leaves no file
+            self.transport.from_root(lambda: self.writer.begin(problem, config) if self.writer else None)
         if restoring:
             run.restore(self.checkpoint)
             self.checkpoint = None

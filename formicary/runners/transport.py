@@ -130,7 +130,7 @@ def connect() -> Threads:
     mismatched = "OMPI_COMM_WORLD_SIZE" in os.environ and library != "Open MPI"
     if not (mismatched or MPI.Is_initialized()):
         MPI.Init_thread(MPI.THREAD_FUNNELED)
-    if mismatched or MPI.COMM_WORLD.size == 1 < launched:
+    if mismatched or MPI.COMM_WORLD.size == 1 < max(launched, launcher_rank() + 1):
         raise InputError(
             f"the MPI library is {library}, but the launcher belongs to another MPI. Use that library's "
             "own mpiexec, or set MPI4PY_LIBMPI to the launcher's library"

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -5,6 +7,7 @@ import pytest
 
 import formicary
 from benchmarks import oracle
+from benchmarks.measuring import MPIEXEC
 from formicary.runners.config import configure
 from formicary.runners.run import Run
 from formicary.runners.transport import Threads
@@ -123,3 +126,14 @@ def test_a_topology_a_schedule_and_a_stop_rule_of_the_users_own():
         assert replay.state("expert_after", colony=0) is None
         assert replay.state("expert_after", colony=1) is not None
         assert sorted(set(replay.history["iteration"][replay.history["synced"]])) == [1, 4, 9]
+
+
+def test_ranks_that_draw_different_problems_solve_that_of_rank_0():
+    script = (
+        "import formicary, numpy, os; rank = int(os.environ['PMI_RANK']);"
+        "points = numpy.random.default_rng(rank).random((30 + rank, 2));"
+        "formicary.solve(points, iterations=3 + rank, out='a.h5').write_tour('a.csv')"
+    )
+    subprocess.run([MPIEXEC, "-n", "2", sys.executable, "-c", script], check=True, timeout=200)
+    formicary.solve(random_tsp("points", 30, 0), colonies=2, iterations=3, out="b.h5")
+    assert final_state("a.h5") == final_state("b.h5")

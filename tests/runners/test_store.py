@@ -149,3 +149,22 @@ def test_a_file_of_format_version_1_opens_whole_and_resumes(name):
         run.advance_to(6)
         assert np.array_equal(run.colonies[1].pheromone, replay.pheromone(6, 1))
     assert formicary.resume("a.h5", iterations=8).iterations == 8
+
+
+@pytest.mark.parametrize("schedule", ["touch", "ratio:0.1", "plateau:2"])
+def test_a_branchs_schedule_starts_afresh_and_is_recomputed_alike(schedule):
+    formicary.solve("rooms", colonies=3, iterations=12, out="a.h5")
+    formicary.branch("a.h5", np.int64(6), "b.h5", sync="matrix", schedule=schedule)
+    formicary.branch("b.h5", 3, "c.h5")
+    assert final_state("c.h5") == final_state("b.h5")
+    with Replay("b.h5") as replay:
+        assert replay.file.history.synced[5:].any()
+        assert replay.state("expert_after") is None
+
+
+def test_a_run_refused_in_set_up_leaves_no_file(monkeypatch, tmp_path):
+    monkeypatch.setattr("formicary.envs.tsp.problem.MAX_SLOTS", 10)
+    for out, message in (("a.h5", "candidate edges"), (".", "is a folder")):
+        with pytest.raises(InputError, match=message):
+            formicary.solve("garden", out=out)
+    assert not list(tmp_path.iterdir())

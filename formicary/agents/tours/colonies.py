@@ -11,7 +11,7 @@ from formicary.agents.colony import Colony, Offer
 from formicary.agents.constructive import ConstructiveColony
 from formicary.agents.parameters import Parameters
 from formicary.agents.tours.local_search import Search, descend, new_search, note_source
-from formicary.agents.tours.pieces import Merger
+from formicary.agents.tours.pieces import Change, Merger
 from formicary.agents.tours.tour import Tour, load, new_tour, unload
 from formicary.envs.basics import Array
 from formicary.envs.compiled import compiled_methods
@@ -47,10 +47,10 @@ class TourColony(Colony):
         if self.terrain.places < SMALLEST_SEARCH:
             return
         leading, *others = (offer.solution for offer in sorted(offers, key=lambda offer: offer.cost))
-        if self.agreed is None:
-            merged = self.merger.merge_tours([leading, *others])
-        else:
+        if isinstance(leading, Change) and self.agreed is not None:
             merged = self.merger.merge_changes(self.agreed, leading, others)
+        else:
+            merged = self.merger.merge_tours([self.checked(tour) for tour in (leading, *others)])
         if unanimous:
             self.agreed = merged
         self.take(merged)

@@ -30,7 +30,7 @@ def _carry_out(action: Callable[..., Any], as_json: bool, tour_path: str | None,
     with ProgressDisplay() as display:
         result = action(observer=display, **given)
     show_result(result, as_json)
-    if tour_path and launcher_rank() == 0:
+    if tour_path:
         result.write_tour(tour_path)
 
 

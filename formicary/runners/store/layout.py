@@ -18,6 +18,8 @@ _CHUNK = 1 << 17
 
 
 def parts_folder(path: Path) -> Path:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name a run file, such as run.h5")
     return path.with_name(path.name + ".parts")
 
 

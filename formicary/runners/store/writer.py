@@ -80,6 +80,10 @@ class Writer:
                 self._folder.rmdir()
         self._lock.release()
 
+    def insist_on_new(self) -> None:
+        if is_taken(self.path):
+            raise InputError(f"{self.path} exists already, and is never overwritten; choose another --out")
+
     def begin(
         self,
         problem: Problem,
@@ -88,10 +92,7 @@ class Writer:
         checkpoints: Mapping[int, Checkpoint] | None = None,
         parent: Mapping[str, Any] | None = None,
     ) -> None:
-        if is_taken(self.path):
-            raise InputError(
-                f"{self.path} exists already, and a run is never overwritten; choose another --out"
-            )
+        self.insist_on_new()
         self._attrs = {
             "format": layout.FORMAT,
             "version": layout.VERSION,

@@ -1,6 +1,7 @@
 """A study's plan: which problems, configurations and seeds. It is read from TOML."""
 
 import dataclasses
+import hashlib
 import json
 import tomllib
 from collections.abc import Mapping
@@ -22,11 +23,12 @@ class Trial:
     seed: int
     options: Mapping[str, Any]
     source: str | None = None  #: the problem's file, if its name does not find it
+    digest: str | None = None  #: of that file, so that editing it makes new trials and moving it does not
     measure: str = "solve"
 
     @property
     def key(self) -> str:
-        return json.dumps(vars(self), sort_keys=True)
+        return json.dumps({**vars(self), "source": None}, sort_keys=True)
 
     def split_options(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """Those that shape the problem, and those of the run."""
@@ -59,6 +61,13 @@ def _options(table: Any, where: str) -> dict[str, Any]:
     return {name.replace("-", "_"): value for name, value in table.items()}
 
 
+def _source(file: Path) -> tuple[str | None, str | None]:
+    if not file.is_file():
+        return None, None
+    with file.open("rb") as content:
+        return str(file.resolve()), hashlib.file_digest(content, "sha256").hexdigest()
+
+
 def read_plan(path: Path) -> list[Trial]:
     with reading(path) as text:
         try:
@@ -77,16 +86,16 @@ def read_plan(path: Path) -> list[Trial]:
         if not isinstance(configurations, dict):
             raise InputError("configurations must be tables such as [configurations.NAME]")
         at_most("trials", len(problems) * len(configurations) * len(seeds), MAX_TRIALS)
-        beside = {name: path.parent / name for name in problems}
+        sources = {name: _source(path.parent / name) for name in problems}
         return [
             Trial(
                 problem,
                 name,
                 seed,
                 defaults | _options(own, name),
-                str(file.resolve()) if file.is_file() else None,
+                *source,
             )
-            for problem, file in beside.items()
+            for problem, source in sources.items()
             for name, own in configurations.items()
             for seed in seeds
         ]

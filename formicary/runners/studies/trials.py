@@ -4,7 +4,10 @@ import concurrent.futures
 import functools
 import json
 import multiprocessing
+import os
+import signal
 import sys
+import threading
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -14,10 +17,12 @@ import numpy as np
 from tqdm import tqdm
 
 from formicary.envs.basics import InputError
+from formicary.envs.compiled.cache import working_clock
 from formicary.envs.loading import load
 from formicary.envs.problem import Problem
 from formicary.runners.config import Config, configure
-from formicary.runners.solving import solve
+from formicary.runners.driver import Driver
+from formicary.runners.run import Run
 from formicary.runners.studies.plan import Trial
 from formicary.runners.transport import Threads
 
@@ -26,14 +31,14 @@ Measure = Callable[[Trial], Figures]
 
 
 @functools.lru_cache(maxsize=16)
-def _problem(source: str, shaping: str) -> Problem:
+def _problem(source: str, digest: str | None, shaping: str) -> Problem:
     return load(source, **json.loads(shaping))
 
 
 def set_up(trial: Trial) -> tuple[Problem, Config]:
     try:
         shaping, options = trial.split_options()
-        problem = _problem(trial.source or trial.problem, json.dumps(shaping))
+        problem = _problem(trial.source or trial.problem, trial.digest, json.dumps(shaping))
         return problem, configure(problem, options, 1)
     except InputError as error:
         raise InputError(f"{trial.configuration} on {trial.problem}: {error}") from None
@@ -41,7 +46,9 @@ def set_up(trial: Trial) -> tuple[Problem, Config]:
 
 def solve_trial(trial: Trial) -> Figures:
     """On one core, so that trials can be compared by their times."""
-    result = solve(set_up(trial)[0], transport=Threads(1), **trial.split_options()[1])
+    problem, config = set_up(trial)
+    began = working_clock()
+    result = Driver(Run(problem.replace(), config, Threads(1)), began).finish(caught=[])
     scores = {name: value for name, value in result.score.items() if name in ("gap", "reach", "stretch")}
     return {
         "cost": result.score.get("length", result.cost),
@@ -57,6 +64,15 @@ def recorded(folder: Path) -> dict[str, Figures]:
     return dict(json.loads(line) for text in texts for line in text.split("\n")[:-1])
 
 
+def _end_with_parent() -> None:
+    def wait() -> None:
+        multiprocessing.parent_process().join()  # type: ignore[union-attr]
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=wait, daemon=True).start()
+
+
 def _finished(
     trials: list[Trial], measures: Mapping[str, Measure], workers: int
 ) -> Iterator[tuple[Trial, Figures]]:
@@ -65,7 +81,7 @@ def _finished(
         return
     # Forked workers inherit the user's own parts, and need no guard in the user's script.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    pool = concurrent.futures.ProcessPoolExecutor(workers, context)
+    pool = concurrent.futures.ProcessPoolExecutor(workers, context, _end_with_parent)
     try:
         futures = {pool.submit(measures[trial.measure], trial): trial for trial in trials}
         yield from ((futures[future], future.result()) for future in concurrent.futures.as_completed(futures))

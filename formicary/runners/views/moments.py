@@ -25,12 +25,12 @@ class Moment(NamedTuple):
 def moment_of(replay: Replay, iteration: int) -> Moment:
     run = replay.rebuild(whole_number("iteration", iteration, 0, replay.iterations))
     leader = min(run.colonies.values(), key=lambda colony: colony.cost)
-    solution, pheromone, synced = leader.best.copy(), leader.pheromone.copy(), bool(run.due().any())
-    before, after = (
-        np.array([replay.expertise(iteration, colony, later) for colony in range(replay.colonies)])
-        for later in (False, synced)
-    )
-    return Moment(iteration, leader.index, solution, pheromone, before, after, synced)
+    solution, pheromone, due = leader.best.copy(), leader.pheromone.copy(), run.due()
+    before = np.array([replay.expertise(iteration, colony) for colony in range(replay.colonies)])
+    after = before.copy()
+    for colony in np.flatnonzero(due).tolist():
+        after[colony] = replay.expertise(iteration, colony, synced=True)
+    return Moment(iteration, leader.index, solution, pheromone, before, after, bool(due.any()))
 
 
 def iterations_to_show(replay: Replay) -> list[int]:
