@@ -68,7 +68,7 @@ def by_iterations():
     def row(name, colonies):
         wanted, iterations, alone = _goal(name)
         ours = _courses(
-            name, colonies=colonies, iterations=math.ceil(iterations * (1.5 + colonies / 24) / colonies)
+            name, colonies=colonies, iterations=math.ceil(iterations * (1.4 + colonies / 32) / colonies)
         )
         needed, lone = first_reaching(name, ours, wanted, 0), first_reaching(name, alone, wanted, 0)
         cells = [name, colonies, f"{lone:.0f}", f"{needed:.0f}", f"{lone / needed:.1f}"]

@@ -88,11 +88,13 @@ def make_colony(
     """One colony, number `index` of `colonies`, to iterate by hand or to step through an environment."""
     problem = load(problem)
     whole_number("index", index, 0, whole_number("colonies", colonies, 1) - 1)
+    for name in parameters:
+        one_of("an option", name, vars(Parameters()))
     own = complete(problem, [Parameters(algorithm, **parameters)])
     count = (
         default_candidates(problem, own) if candidates is None else whole_number("candidates", candidates, 1)
     )
     terrain = problem.terrain(count, needs_spread(own))
-    return colony_kinds(problem)[algorithm](
+    return colony_kinds(problem)[str(own[0].algorithm)](
         problem, terrain, own[0], whole_number("seed", seed, 0), index, colonies
     )

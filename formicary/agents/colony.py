@@ -63,9 +63,12 @@ class Colony(ABC):
     def iterate(self, iterations: int = 1) -> Array:
         """Run whole iterations, and return the colony's cost after each."""
 
-    @abstractmethod
     def welcome(self, solution: Array, cost: float, adopt: bool) -> None:
         """Lay pheromone on a migrant. With `adopt`, a better one becomes the colony's best."""
+        self._welcome(self.checked(solution), cost, adopt)
+
+    @abstractmethod
+    def _welcome(self, solution: Array, cost: float, adopt: bool) -> None: ...
 
     def reconsider(self) -> None:  # noqa: B027
         """Bring `best` and `cost` up to date after a sync, if they follow from the pheromone."""
@@ -89,7 +92,7 @@ class Colony(ABC):
         """Take the best of some offers, its own among them. If `unanimous`, all do the same."""
         cost, solution = min(offers, key=lambda offer: offer.cost)
         if cost < self.cost:
-            self.welcome(self.checked(solution), cost, adopt=True)
+            self.welcome(solution, cost, adopt=True)
 
     def slots_in_area(self) -> Array:
         """A mask of the slots at the places where this colony's ants start."""

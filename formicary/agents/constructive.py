@@ -92,7 +92,7 @@ class ConstructiveColony(SteppingColony):
         trail = self._trail._replace(appeal=self.terrain.heuristic.astype(float))
         history = np.zeros(1)
         ant_system.run_iterations(
-            self.terrain.rules, self.walk, trail, habits, self._nest, self._search, self.area, history
+            self.terrain.rules, self.walk, trail, habits, self._nest, self._search, self.starts, history
         )
         self.visits[:] = self.counts[:] = 0
         self.costs[:] = self.cost = np.inf
@@ -103,12 +103,12 @@ class ConstructiveColony(SteppingColony):
 
     def iterate(self, iterations: int = 1) -> Array:
         history = np.zeros(iterations)
-        ant_system.run_iterations(*self._parts(), self._search, self.area, history)
+        ant_system.run_iterations(*self._parts(), self._search, self.starts, history)
         self.solutions += iterations * self.parameters.ants
         self.cost = float(self.costs[BEST])
         return history
 
-    def welcome(self, solution: Array, cost: float, adopt: bool) -> None:
+    def _welcome(self, solution: Array, cost: float, adopt: bool) -> None:
         ant_system.welcome(*self._parts(), solution, adopt)
         self.cost = float(self.costs[BEST])
 

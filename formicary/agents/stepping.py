@@ -10,8 +10,6 @@ from formicary.envs.compiled import kernel
 from formicary.envs.compiled.randomness import below
 from formicary.envs.problem import Walk
 
-_WAITING = -1
-
 
 @kernel
 def _draw(stream: Array, area: Array) -> int:
@@ -22,20 +20,24 @@ class SteppingColony(Colony):
     """Stepped from the starts that `start` gives, it learns exactly as `iterate` does."""
 
     walk: Walk
-    _walking = False
+    _walking = _waiting = False
     _action: int | None = None
+
+    @property
+    def starts(self) -> Array:
+        return self.area
 
     def start(self) -> Any:
         """Where the next ant would like to start: pass it to ``reset`` as the option ``start``."""
-        self._walking = False
-        return _draw(self.stream, self.area)
+        self._walking = self._waiting = False
+        return _draw(self.stream, self.starts)
 
     def act(self, observation: Any, info: Mapping[str, Any]) -> int:
         """The next action. An ant needs only its position and the legal moves from `info`."""
+        if self._waiting:  # home before the episode has ended, as in lockstep
+            self._action = int(info["action_mask"].argmax())
+            return self._action
         if not self._walking:
-            if self._is_home(info["position"]):  # in lockstep, until the other agents are done
-                self._action = _WAITING
-                return 0
             self._set_out(info["position"])
             self._walking = True
         if self.walk.allowed.tobytes() != info["action_mask"].tobytes():
@@ -53,10 +55,8 @@ class SteppingColony(Colony):
             raise InputError("learn must follow a call of act")
         action, self._action = self._action, None
         ended = bool(terminated or truncated)
-        self._walking = action != _WAITING and not (self._advance(action, ended) or ended)
-
-    def _is_home(self, position: Any) -> bool:
-        return False
+        home = self._waiting or self._advance(action, ended)
+        self._walking, self._waiting = not (home or ended), home and not ended
 
     def _checked_place(self, position: Any) -> int:
         return whole_number("position", position, 0, self.terrain.places - 1)

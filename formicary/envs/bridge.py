@@ -95,7 +95,10 @@ def _forage(bridge: Bridge, stream: Array) -> None:
 
 def short_branch_traffic(ratio: float = 2.0, trials: int = 1000, ants: int = 1000, seed: int = 0) -> Array:
     """For each trial, the share of all crossings that took the short branch."""
-    shares, stream = np.zeros(whole_number("trials", trials, 1, 10**8)), new_stream(seed)
+    shares, stream = (
+        np.zeros(whole_number("trials", trials, 1, 10**8)),
+        new_stream(whole_number("seed", seed, 0)),
+    )
     for trial in range(trials):
         bridge = new_bridge(ratio, ants)
         _forage(bridge, stream)

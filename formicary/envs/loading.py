@@ -87,6 +87,8 @@ def load(
     `distance`, `start`, `end` and `open_path` apply to a TSP; `goals`, which are added to those on
     the map, and `move_costs` to a gridworld.
     """
+    if not isinstance(goals, Iterable | None):
+        raise InputError(f"goals must be a list of rows and columns, not {goals!r}")
     goals = [] if goals is None else list(goals)
     if problem is None or isinstance(problem, str | os.PathLike):
         problem = _read(find(data.DEFAULT_PROBLEM if problem is None else problem), goals)
@@ -96,7 +98,7 @@ def load(
     elif not isinstance(problem, Problem):
         problem = TSP.from_array(problem)
 
-    route = {"distance": distance, "start": start, "end": end, "open_path": open_path or None}
+    route = {"distance": distance, "start": start, "end": end, "open_path": open_path}
     grid = {"goals": goals or None, "move_costs": move_costs}
     changes: dict[str, Any] = {}
     for kind, options in ((TSP, route), (Gridworld, grid)):

@@ -44,7 +44,7 @@ class Task(ABC):
         return lanes.at[:, HERE]
 
     @abstractmethod
-    def place(self, start: Any) -> int:
+    def place(self, start: Any, lane: int = 0) -> int:
         """The place of a position that the user gave."""
 
     @abstractmethod
@@ -114,7 +114,7 @@ class ProblemTask(Task):
             **({"memory": memory} if self.memory else {}),
         }
 
-    def place(self, start: Any) -> int:
+    def place(self, start: Any, lane: int = 0) -> int:
         return whole_number("start", start, 0, self.world.places - 1)
 
     def zones(self, count: int) -> list[Array]:

@@ -81,7 +81,7 @@ class Lesson:
                 raise InputError(f"a lesson's pheromone must be {len(own)} finite numbers, none negative")
             colony.pheromone[where] = np.maximum(values, own) if self.only_higher else values
         for migrant in self.migrants:
-            colony.welcome(colony.checked(migrant.solution), migrant.cost, migrant.adopt)
+            colony.welcome(migrant.solution, migrant.cost, migrant.adopt)
         if self.offers:
             colony.combine(self.offers, unanimous)
         colony.reconsider()

@@ -155,3 +155,27 @@ def test_areas_beat_independent_colonies_and_migrants():
         for sync in ("aoe-areas", "none", "migrants")
     )
     assert areas < 0.9995 * min(rivals)
+
+
+@pytest.mark.parametrize("kind", ["points", "asymmetric"])
+@pytest.mark.parametrize("route", [{"start": 3, "end": 1}, {"end": 1}, {"start": 3, "open_path": True}])
+@pytest.mark.parametrize("algorithm", ["acs", ["acs", "focused"]])
+def test_ants_that_build_tours_keep_the_end_for_last(kind, route, algorithm):
+    problem = random_tsp(kind, 60, 0).replace(**route)
+    result = formicary.solve(problem, algorithm=algorithm, iterations=4, schedule="every:1", candidates=4)
+    assert result.cost == pytest.approx(oracle.tour_length(problem, result.tour))
+
+
+@pytest.mark.parametrize("forbidden", [1e18, 1e100, np.inf])
+def test_a_huge_number_for_no_edge_does_not_drown_the_others(forbidden):
+    matrix = random_tsp("symmetric", 40, 0).matrix.copy()
+    best = formicary.solve(matrix, colonies=2).length
+    matrix[matrix > 120] = forbidden
+    assert formicary.solve(matrix, colonies=2).length == best
+
+
+def test_a_migrant_or_a_policy_of_the_wrong_shape_is_refused():
+    with pytest.raises(formicary.InputError, match="migrant"):
+        formicary.make_colony("garden").welcome(np.arange(50), 0, adopt=True)
+    with pytest.raises(formicary.InputError, match="385 open cells"):
+        formicary.load("rooms").policy_costs(np.zeros(20 * 29, int))

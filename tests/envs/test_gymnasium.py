@@ -198,3 +198,7 @@ def test_an_environment_loads_no_heavy_library():
         "print({'mpi4py', 'h5py', 'matplotlib', 'torch'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_a_vector_env_starts_where_it_is_told():
+    assert gymnasium.make_vec(TSP, 3).reset(options={"start": 4})[1]["position"].tolist() == [4, 4, 4]

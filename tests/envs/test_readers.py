@@ -62,6 +62,10 @@ def test_matrices_as_people_save_them(text, names):
         ("name,x,y\na,1,2\nb,3,4\nTotal,4,6\n", "line 4 looks like a total"),
         ("x,y\n(1),2\n", "line 2, column 1"),
         ("x,y\n", "no cities follow"),
+        ('x,y,note\n1,2,a\n3,4,"old\n5,6,b\n', "line 3: a quote is never closed"),
+        ("0\t950\t1.250\n950\t0\t30\n1.250\t30\t0\n", "'1.250' could have"),
+        (",101,102,103\n101,,5,6\n102,5,,7\n103,6,7,\n", "labels or distances"),
+        ("a,1,2\nb,3,4\nTotal,4,6\n", "looks like a total"),
         ("x,y,lat,lon\n1,2,3,4\n", "more than one pair"),
         ("lat,lon\n120,10\n", "within ±90"),
         ("0,1,2\n1,0,-3\n2,3,0\n", "row 2, column 3 is -3"),
@@ -76,6 +80,16 @@ def test_an_unclear_table_is_refused_with_place_and_cause(text, message):
 def test_names_are_tidied_and_rows_with_only_a_note_are_passed_over():
     problem = tables.parse_table('name,x,y,note\nCafe\u0301,1,2,\n,,,call first\n"a\n\x1bb",3,4,\n', "a")
     assert problem.city_names == ("Café", "a b")
+
+
+@pytest.mark.parametrize("mark", ["-", ""])
+def test_a_symmetric_table_without_labels_keeps_its_first_city(mark):
+    assert tables.parse_table(f"{mark},6,1\n6,{mark},7\n1,7,{mark}\n", "a").cities == 3
+
+
+def test_comments_do_not_make_points_a_map():
+    Path("a.txt").write_text("####\n# my points\n1 2\n3 4\n5 7\n")
+    assert formicary.load("a.txt").cities == 3
 
 
 def test_other_encodings_are_refused_with_the_remedy():

@@ -9,8 +9,8 @@ from formicary.agents.grid.foraging import ANTS_HOME, Forager, Manner
 from formicary.agents.parameters import Parameters
 from formicary.agents.stepping import SteppingColony
 from formicary.envs.basics import Array, number, one_of
-from formicary.envs.grid.problem import Gridworld, checked_cell
-from formicary.envs.grid.rules import GOAL, GridRules
+from formicary.envs.grid.problem import Gridworld
+from formicary.envs.grid.rules import GridRules
 from formicary.envs.problem import NONE, Walk
 
 _DISCOUNT = 0.99
@@ -81,7 +81,7 @@ class GridColony(SteppingColony):
         self.solutions += iterations * self.parameters.ants
         return history
 
-    def welcome(self, solution: Array, cost: float, adopt: bool) -> None:
+    def _welcome(self, solution: Array, cost: float, adopt: bool) -> None:
         """A migrant is a policy: each cell from which it reaches a goal learns how far that is."""
         to_go = self.problem.policy_costs(solution)
         if self.higher_is_better:
@@ -93,14 +93,11 @@ class GridColony(SteppingColony):
         """Nothing: the pheromone says all that the policy could."""
 
     def start(self) -> tuple[int, int]:
-        self._walking = False
+        self._walking = self._waiting = False
         problem = self.problem
         return problem.cell_of(
             foraging.choose_start(problem.rules, self._ant, self._manner, self.area, problem.starts)
         )
-
-    def _is_home(self, position: Any) -> bool:
-        return bool(self.problem.cells[checked_cell("position", position, self.problem.cells)] == GOAL)
 
     def _set_out(self, position: Any) -> None:
         foraging.set_out(*self._parts(), self.problem.place_of(position))
@@ -137,7 +134,7 @@ class QLearner(GridColony):
     def slots_in_area(self) -> Array:
         return np.repeat(super().slots_in_area(), 4)
 
-    def welcome(self, solution: Array, cost: float, adopt: bool) -> None:
+    def _welcome(self, solution: Array, cost: float, adopt: bool) -> None:
         cells = np.flatnonzero(solution != NONE)
         values = _DISCOUNT ** (self.problem.policy_costs(solution)[cells] / max(self.problem.move_costs))
         np.maximum.at(self.pheromone, 4 * cells + solution[cells], values)

@@ -88,6 +88,14 @@ class ClassicTourColony(TourColony, ConstructiveColony):
     def defaults(cls, problem: Any, given: Parameters) -> Parameters:
         return Parameters(local_search="none").over(super().defaults(problem, given))
 
+    @property
+    def starts(self) -> Array:
+        """An open path begins at its start, or else at the depot."""
+        problem: Any = self.problem
+        if not problem.open_path:
+            return self.area
+        return np.array([problem.cities if problem.start is None else problem.start], np.int32)
+
     def local_search(self) -> Any:
         name, cities = self.parameters.local_search, self.terrain.places
         if name == "none" or cities < SMALLEST_SEARCH:

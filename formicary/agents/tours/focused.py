@@ -99,7 +99,7 @@ class FocusedColony(TourColony):
         self.best = tour.copy()
         self.cost = self.merger.length(tour)
 
-    def welcome(self, solution: Array, cost: float, adopt: bool) -> None:
+    def _welcome(self, solution: Array, cost: float, adopt: bool) -> None:
         lay_tour(self.terrain.rules, self.pheromone, solution, self.parameters.rho)
         if adopt and cost < self.cost:
             self.take(solution)

@@ -42,19 +42,20 @@ def greedy_tour(problem: TSP, rules: TourRules) -> Array:
     links = np.full((cities, 2), NONE, np.int32)
     far_end = np.arange(cities, dtype=np.int32)
     tails, heads = far_end.copy(), rules.candidates[:cities].astype(np.int32)
-    paths = cities
+    paths, neighbours = cities, _NEIGHBOURS
     while paths > 1:
         lengths = edge_lengths(costs, tails[:, None], heads).ravel()
         order = np.argsort(lengths, kind="stable")
         order = order[heads.ravel()[order] != costs.depot]
-        paths -= _join(tails[order // heads.shape[1]], heads.ravel()[order], costs.symmetric, links, far_end)
+        joined = _join(tails[order // heads.shape[1]], heads.ravel()[order], costs.symmetric, links, far_end)
+        if 10 * joined < paths:  # all the ends want the same few cities
+            neighbours *= 2
+        paths -= joined
         loose = links == NONE
         if costs.symmetric:
             loose[:] = loose.any(axis=1, keepdims=True)
         tails = np.flatnonzero(loose[:, 1]).astype(np.int32)
-        heads = problem.neighbourhood.nearest(tails, np.flatnonzero(loose[:, 0]), _NEIGHBOURS).astype(
-            np.int32
-        )
+        heads = problem.neighbourhood.nearest(tails, np.flatnonzero(loose[:, 0]), neighbours).astype(np.int32)
     path = np.full(len(rules.candidates) + 1, costs.depot, np.int32)
     ends = (links == NONE).any(axis=1) if costs.symmetric else links[:, 0] == NONE
     _follow(links, int(ends.argmax()), path)

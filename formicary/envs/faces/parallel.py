@@ -82,7 +82,9 @@ class ColoniesEnv(Face, ParallelEnv):
             self._zones = arena.task.zones(arena.count)
         draws = self._generator.integers([len(zone) for zone in self._zones])
         starts = [zone[draw] for zone, draw in zip(self._zones, draws, strict=True)]
-        for agent, start in (options or {}).get("starts", {}).items():
+        asked = options or {}
+        for_all = dict.fromkeys(self.possible_agents, asked["start"]) if "start" in asked else {}
+        for agent, start in (for_all | asked.get("starts", {})).items():
             starts[self._lanes[one_of("an agent", agent, self._lanes)]] = arena.task.place(start)
         arena.reset(starts=starts, fresh=False)
         if self.trail and (fresh or seed is not None):

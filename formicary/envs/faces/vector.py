@@ -11,6 +11,7 @@ from gymnasium.vector.utils import batch_space
 from formicary.envs.basics import Array, InputError, one_of, whole_number
 from formicary.envs.faces.arena import Arena, by_lane
 from formicary.envs.faces.common import Face
+from formicary.envs.problem import NONE
 
 MAX_ENVS = 10_000_000
 _MODES = {each: mode for mode in AutoresetMode for each in (mode, mode.value)}
@@ -39,7 +40,7 @@ class BatchEnv(Face, VectorEnv):
         self._running, self._everyone = False, np.ones(self.num_envs, bool)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        """`seed` is a number or a list. The option ``reset_mask`` says which environments to reset."""
+        """`seed` is a number or a list. The options are ``reset_mask`` and ``start``."""
         seeds = (
             [None if seed is None else seed + lane for lane in range(self.num_envs)]
             if np.ndim(seed) == 0
@@ -56,7 +57,13 @@ class BatchEnv(Face, VectorEnv):
         self.arena.seed(
             [each if wanted else None for each, wanted in zip(seeds, chosen, strict=True)], keep=True
         )
+        self._running = False
         self.arena.reset(chosen)
+        if (start := (options or {}).get("start")) is not None:
+            places = [
+                self.arena.task.place(start, lane) if wanted else NONE for lane, wanted in enumerate(chosen)
+            ]
+            self.arena.reset(chosen, places, fresh=False)
         self._running = True
         return self._observe(), self._info(chosen)
 

@@ -17,11 +17,13 @@ _MOVING_AI_HEADER = re.compile(
     re.I | re.M,
 )
 _MAP_ROW = re.compile(r"^[ \t]*(?=\S*(?:[#Gg]|\.\.))[#.Gg1-9]+[ \t]*$", re.M)
+_TABLE_ROW = re.compile(r"^.*\d[,;\t |] ?[-\d]", re.M)
 _HEAD = 100_000
 
 
 def looks_like_map(text: str) -> bool:
-    return bool(_MOVING_AI_HEADER.search(text, 0, _HEAD) or _MAP_ROW.search(text, 0, _HEAD))
+    head = text[:_HEAD]
+    return bool(_MOVING_AI_HEADER.search(head)) or len(_MAP_ROW.findall(head)) > len(_TABLE_ROW.findall(head))
 
 
 def _rows(text: str, first_line: int) -> dict[int, str]:

@@ -154,7 +154,14 @@ class Gridworld(Problem):
         return chosen
 
     def policy_costs(self, policy: Array) -> Array:
-        to_go = np.empty(len(self.places))
+        policy, cells = np.asarray(policy), len(self.places)
+        if (
+            policy.shape != (cells,)
+            or policy.dtype.kind != "i"
+            or not NONE <= policy.min() <= policy.max() < 4
+        ):
+            raise InputError(f"a policy is a direction from 0 to 3, or -1, for each of {cells} open cells")
+        policy, to_go = policy.astype(np.int32), np.empty(cells)
         follow_policy(
             self.neighbours, self.goals, self.rules.move_costs, policy, np.empty_like(policy), to_go
         )

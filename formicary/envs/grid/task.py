@@ -160,8 +160,8 @@ class GridTask(Task):
     def positions(self, lanes: Lanes) -> Array:
         return self.world.spots
 
-    def place(self, start: Any) -> int:
-        return self.problem_of(0).place_of(start)
+    def place(self, start: Any, lane: int = 0) -> int:
+        return self.problem_of(lane).place_of(start)
 
     def zones(self, count: int) -> list[Array]:
         if self.problem and self.problem.zoned:

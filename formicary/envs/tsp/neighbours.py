@@ -128,7 +128,7 @@ def _choose(nearest: Array, offsets: Array, bridges: Array, wanted: int, chosen:
             else:
                 other = nearest[city, offer - bridge_count]
             fresh = other != city and filled < wanted
-            for rank in range(filled):
+            for rank in range(min(filled, closest + bridge_count)):
                 fresh &= chosen[city, rank] != other
             if fresh:
                 chosen[city, filled] = other
@@ -136,15 +136,22 @@ def _choose(nearest: Array, offsets: Array, bridges: Array, wanted: int, chosen:
 
 
 @kernel
-def find_twins(candidates: Array, twins: Array) -> None:
+def find_twins(candidates: Array, lengths: Array, twins: Array) -> None:
     """Point each slot at the slot of the same edge from its other end, where there is one."""
     width = candidates.shape[1]
     for city in range(len(candidates)):
         for rank in range(width):
             other = signed(candidates[city, rank])
-            for back in range(width):
+            back, beyond = 0, width
+            while back < beyond:  # rows are sorted by length
+                middle = (back + beyond) // 2
+                back, beyond = (
+                    (middle + 1, beyond) if lengths[other, middle] < lengths[city, rank] else (back, middle)
+                )
+            while back < width and lengths[other, back] == lengths[city, rank]:
                 if candidates[other, back] == city:
                     twins[city * width + rank] = other * width + back
+                back += 1
 
 
 def spread_from(candidates: Array, city: int) -> Array:

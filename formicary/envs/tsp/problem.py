@@ -114,11 +114,8 @@ class TSP(Problem):
         points, matrix, symmetric = np.zeros((0, 3)), np.zeros((0, 0)), True
         if self.matrix is not None:
             matrix, symmetric = self.matrix, bool(np.array_equal(self.matrix, self.matrix.T))
+            matrix = _tamed(matrix)
             longest = float(matrix.max())
-            if longest == math.inf:
-                # One missing edge costs more than any tour without one, so search removes it.
-                longest = 2 * self.cities * (float(matrix.max(where=matrix < math.inf, initial=0)) or 1)
-                matrix = np.minimum(matrix, longest)
         else:
             points = in_space(self.coordinates, metric)  # type: ignore[arg-type]
             on_globe = self.metric in ("geo", "great-circle")
@@ -146,12 +143,14 @@ class TSP(Problem):
         chosen, lengths = self.neighbourhood.candidates(count, spread)
         twins = np.arange(chosen.size, dtype=np.uint32)
         if self.costs.symmetric:
-            find_twins(chosen, twins)
+            find_twins(chosen, lengths, twins)
         # 1/d, scaled within each row, which leaves every choice as it was and never overflows.
         softened = np.maximum(lengths, 1e-3 * (np.median(lengths) or lengths.mean()) or 1.0)
         heuristic = (softened[:, :1] / softened).ravel()
         size = len(chosen)
-        rules = TourRules(self.costs, chosen, lengths)
+        depot_last = self.open_path and self.start is not None
+        ending = [city for city in (self.end, self.cities if depot_last else None) if city is not None]
+        rules = TourRules(self.costs, chosen, lengths, np.array(ending, np.int32))
         return Terrain(
             rules, heuristic, size, size, memory=size + 2, places=size, twins=twins, options_in_order=True
         )
@@ -215,6 +214,22 @@ class TSP(Problem):
         if self.city_names:
             score["names"] = [self.city_names[city] for city in tour]
         return score
+
+
+def _tamed(matrix: Array) -> Array:
+    """The matrix that search works on. A missing edge, or one so long that it would drown the others
+    in rounding, costs just more than any tour without it; their order is kept."""
+    sample = matrix[:: 1 + len(matrix) // 100]
+    positive = sample[(sample > 0) & (sample < math.inf)]
+    limit = 1e9 * float(np.quantile(positive, 0.1, method="lower")) if len(positive) else MAX_MAGNITUDE
+    if matrix.max() <= limit:
+        return matrix
+    ordinary, finite = matrix <= limit, matrix < math.inf
+    cap = 2 * len(matrix) * (float(matrix.max(where=ordinary, initial=0)) or 1)
+    longest = float(matrix.max(where=finite, initial=0))
+    if longest <= max(limit, cap):
+        return np.minimum(matrix, 2 * len(matrix) * (longest or 1))
+    return np.where(finite, np.minimum(matrix, cap * (1 + matrix / longest)), 4 * len(matrix) * cap)
 
 
 def _tidy_name(name: object) -> str:

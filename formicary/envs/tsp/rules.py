@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formicary.envs.basics import Array
-from formicary.envs.compiled import compiled_methods, routine, signed, unsigned
+from formicary.envs.compiled import compiled_methods, helper, routine, signed, unsigned
 from formicary.envs.problem import HERE, NONE, STEPS, Walk
 from formicary.envs.tsp.costs import MATRIX, Costs, distance, squared_gap
 
@@ -35,6 +35,17 @@ def _nearest_open_city(costs: Costs, walk: Walk) -> int:
     return nearest
 
 
+@helper
+def _release(ending: Array, walk: Walk) -> int:
+    """Near the end of a tour, open the one city that must come next and return it; else -1."""
+    left = len(walk.allowed) - 1 - walk.at[STEPS]
+    if left > len(ending):
+        return NONE
+    city = signed(ending[len(ending) - left] if left > 0 else walk.path[0])
+    walk.allowed[city] = 1
+    return city
+
+
 @compiled_methods
 class TourRules(NamedTuple):
     """An action is the next city. Slot ``city * k + rank`` is the edge to a city's candidate."""
@@ -42,14 +53,16 @@ class TourRules(NamedTuple):
     costs: Costs
     candidates: Array  #: (cities, k), nearest first
     lengths: Array  #: of the candidate edges
+    ending: Array  #: cities that must come last, in order: an open path's end, and its depot
 
     def begin(self, walk: Walk, start: int) -> None:
-        if self.costs.depot != NONE:
-            walk.at[HERE] = self.costs.depot
         for city in range(len(walk.allowed)):
             walk.allowed[city] = 1
-        walk.allowed[walk.at[HERE]] = len(walk.allowed) == 1
-        walk.memory[0] = 0
+        for index in range(len(self.ending)):
+            walk.allowed[self.ending[index]] = 0
+        walk.allowed[start] = walk.memory[0] = 0
+        walk.path[0] = start
+        _release(self.ending, walk)
 
     def options(self, walk: Walk) -> int:
         return self.candidates.shape[1]
@@ -61,14 +74,14 @@ class TourRules(NamedTuple):
         return walk.at[HERE] * self.candidates.shape[1] + option
 
     def fallback(self, walk: Walk) -> int:
-        return _nearest_open_city(self.costs, walk)
+        forced = _release(self.ending, walk)
+        return _nearest_open_city(self.costs, walk) if forced == NONE else forced
 
     def move(self, walk: Walk, action: int) -> float:
         cost = distance(self.costs, walk.at[HERE], action)
         walk.at[HERE] = action
         walk.allowed[action] = 0
-        if walk.at[STEPS] >= len(walk.allowed) - 1:
-            walk.allowed[walk.path[0]] = 1
+        _release(self.ending, walk)
         return cost
 
     def finished(self, walk: Walk) -> bool:

@@ -1,5 +1,6 @@
 """CSV and TSV as spreadsheets save them: a list of places, or a square table of distances."""
 
+import contextlib
 import csv
 import io
 import itertools
@@ -16,6 +17,7 @@ from formicary.envs.tsp.problem import MAX_CITIES, MAX_MATRIX_CITIES, TSP
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _ROWS_TO_JUDGE = 40
+_END = "\N{SYMBOL FOR END OF TEXT}"
 _COLUMNS = {
     "x": r"x|x ?coord\w*|coord\w* ?x|easting",
     "y": r"y|y ?coord\w*|coord\w* ?y|northing",
@@ -47,12 +49,17 @@ def _cell(row: _Row, column: int) -> str:
 
 def _split(text: str, separator: str) -> Iterator[_Row]:
     """The rows that hold anything."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    # An open quote would swallow every later row, and shows by swallowing the mark at the end too.
+    reader = csv.reader(io.StringIO(f"{text}\n{_END}"), delimiter=separator, skipinitialspace=True)
+    begun = 1
     try:
         for raw in reader:
             cells = [cell.strip() for cell in raw]
-            if any(cells):
-                yield _Row(reader.line_num, cells)
+            if raw and raw[-1].endswith(f"\n{_END}"):
+                raise InputError(f"line {begun}: a quote is never closed")
+            if any(cells) and raw != [_END]:
+                yield _Row(begun, cells)
+            begun = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"line {reader.line_num}: {error}") from None
 
@@ -100,10 +107,9 @@ def _separator(text: str) -> str:
     """The one under which a header appears, or else the first that yields rows of numbers."""
 
     def merit(separator: str) -> tuple[bool, int]:
-        try:
-            rows = list(itertools.islice(_split(text[:1_000_000], separator), _ROWS_TO_JUDGE))
-        except InputError:
-            return False, -1
+        rows: list[_Row] = []
+        with contextlib.suppress(InputError):
+            rows.extend(itertools.islice(_split(text[:1_000_000], separator), _ROWS_TO_JUDGE))
         numeric = sum(sum(map(_is_number, row.cells[:4])) >= 2 for row in rows)
         return any(map(_axes, rows)) and (numeric > 0 or separator != " "), numeric
 
@@ -115,8 +121,11 @@ def _read_numbers(rows: Sequence[_Row], columns: Sequence[int], separator: str) 
     cells = [[_cell(row, column) for column in columns] for row in rows]
     try:
         values = np.array(cells, np.float64)
-        # Where commas do not separate, 1.250 may be a thousand and a quarter.
-        if separator != ";" or any(_number(cell, ",") is None for row in cells for cell in row):
+        # Between semicolons, or beside a 950 between tabs, 1.250 may be more than a thousand.
+        words = [cell for row in cells for cell in row] if separator in ";\t|" else []
+        dotted = [word for word in words if "." in word]
+        suspect = separator == ";" or any(len(word) in (2, 3) and word.isdecimal() for word in words)
+        if not (dotted and suspect) or any(_number(word, ",") is None for word in dotted):
             return values
     except ValueError:
         pass
@@ -156,8 +165,6 @@ def _places(header: _Row, rows: list[_Row], separator: str, name: str) -> TSP:
             raise InputError(
                 f"line {row.line} has more cells than the header; quote any cell that holds {separator!r}"
             )
-    if any(_SUMMARY.fullmatch(cell) for cell in rows[-1].cells):
-        raise InputError(f"line {rows[-1].line} looks like a total and not a city; remove or rename it")
     points = _read_numbers(rows, columns, separator)
     worded = [
         column
@@ -181,14 +188,12 @@ def _unnamed_table(rows: list[_Row], separator: str, name: str) -> TSP:
     top, side = table[0], [cells[0] for cells in table]
     worded_top = not any(map(_is_number, top[1:] or top))
     worded_side = not any(map(_is_number, side[1:] or side))
-    if (
-        not _is_number(top[0])
-        and len(top) > 2
-        and top[1:] == side[1:]
-        and (not top[0] or len(table) == width)
-    ):
-        # Numbered labels look like distances, unless a blank diagonal explains the empty corner.
-        worded_top = worded_side = bool(top[0] or table[1][1] or worded_top or top[1] in ("0", "1"))
+    if not _is_number(top[0]) and top[1:] == side[1:] and not worded_top:
+        # Numbered labels, or the first row of a symmetric table whose diagonal holds no numbers.
+        worded_top = worded_side = any(cells[index] != top[0] for index, cells in enumerate(table))
+        rising = all(map(str.isdecimal, top[1:])) and sorted(set(top[1:]), key=float) == top[1:]
+        if not worded_top and not top[0] and rising:
+            raise InputError(f"line {rows[0].line} could hold labels or distances; put 0 on the diagonal")
     body = rows[worded_top:]
     columns = range(margin + worded_side, margin + width)
     if len(columns) == 2 and len(body) > 2 and not worded_top:
@@ -227,6 +232,8 @@ def parse_table(text: str, name: str) -> TSP:
             rows.append(row)
     if not rows:
         raise InputError("the file holds no cities")
+    if any(_SUMMARY.fullmatch(cell) for cell in rows[-1].cells):
+        raise InputError(f"line {rows[-1].line} looks like a total and not a city; remove or rename it")
     for index, row in enumerate(rows[:_ROWS_TO_JUDGE]):
         # A matrix may well have cities called X and Y; its row labels then repeat them.
         if (

@@ -50,7 +50,7 @@ class _TourWorld(NamedTuple):
         rules, costs = self.template, self.template.costs
         points = self.points[min(lane, len(self.points) - 1)]
         own = Costs(costs.metric, points, costs.matrix, costs.tolls, NONE, costs.symmetric, costs.tolerance)
-        return TourRules(own, rules.candidates, rules.lengths)
+        return TourRules(own, rules.candidates, rules.lengths, rules.ending)
 
     def generate(self, lane: int, stream: Array) -> None:
         if self.layout != _FIXED and lane < len(self.points):
@@ -109,7 +109,9 @@ class TourTask(Task):
             if model.plane is not None:
                 spots[0] = (model.plane - model.plane.min(axis=0)) / (np.ptp(model.plane, axis=0).max() or 1)
             self.reward_scale, penalty = _scale_and_penalty(model)
-        template = TourRules(model.costs, np.zeros((0, 0), np.uint32), np.zeros((0, 0)))
+        template = TourRules(
+            model.costs, np.zeros((0, 0), np.uint32), np.zeros((0, 0)), np.zeros(0, np.int32)
+        )
         first_city = NONE if model.start is None else model.start
         self.world = _TourWorld(
             template, points, spots, np.zeros(lanes, np.int64), layout, first_city, penalty
@@ -132,7 +134,7 @@ class TourTask(Task):
             "first": (spaces.Discrete(self.actions), self.world.firsts),
         }
 
-    def place(self, start: Any) -> int:
+    def place(self, start: Any, lane: int = 0) -> int:
         return whole_number("start", start, 0, self.actions - 1)
 
     def zones(self, count: int) -> list[Array]:
@@ -141,11 +143,12 @@ class TourTask(Task):
     def outcome(self, lanes: Lanes, finished: Array) -> dict[str, Array]:
         wasted = lanes.steps[finished] - self.actions
         lengths = lanes.spent[finished] - wasted * self.world.penalty
-        if self.problem and wasted.any():  # measured again, free of the penalties' rounding
-            lengths = edge_lengths(
-                self.problem.costs, lanes.paths[finished, :-1], lanes.paths[finished, 1:]
-            ).sum(axis=1)
-        outcome = {"length": lengths, "tour": lanes.paths[finished, :-1]}
+        tours = lanes.paths[finished, :-1]
+        if self.problem and self.problem.matrix is not None:  # where a missing edge is infinite
+            lengths = self.problem.matrix[tours, lanes.paths[finished, 1:]].sum(axis=1)
+        elif self.problem and wasted.any():  # measured again, free of the penalties' rounding
+            lengths = edge_lengths(self.problem.costs, tours, lanes.paths[finished, 1:]).sum(axis=1)
+        outcome = {"length": lengths, "tour": tours}
         if self.problem and self.problem.optimum:
             outcome["gap"] = 100 * (lengths / self.problem.optimum - 1)
         return outcome
