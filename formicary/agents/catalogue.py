@@ -95,6 +95,8 @@ def make_colony(
         default_candidates(problem, own) if candidates is None else whole_number("candidates", candidates, 1)
     )
     terrain = problem.terrain(count, needs_spread(own))
-    return colony_kinds(problem)[str(own[0].algorithm)](
+    colony = colony_kinds(problem)[str(own[0].algorithm)](
         problem, terrain, own[0], whole_number("seed", seed, 0), index, colonies
     )
+    colony.begin()
+    return colony

@@ -50,6 +50,9 @@ class Colony(ABC):
         self.expert_after: Array | None = None
         self.prepare()
 
+    def begin(self) -> None:  # noqa: B027
+        """Any first step that is too costly for a colony that will be restored instead."""
+
     @classmethod
     @abstractmethod
     def defaults(cls, problem: Any, given: Parameters) -> Parameters:

@@ -12,7 +12,7 @@ from formicary.envs.problem import NONE, Problem
 from formicary.envs.tsp.problem import TSP
 from formicary.runners.config import Config
 from formicary.runners.result import Result
-from formicary.runners.run import Checkpoint, Run
+from formicary.runners.run import Run
 from formicary.runners.store.reader import RunFile
 from formicary.runners.transport import Threads
 from formicary.sync.expertise import expert_slots
@@ -28,7 +28,7 @@ class Replay:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._take(RunFile(path))
-        self._held: tuple[int, bool] = (0, False)
+        self._held: tuple[int, bool] = (NONE, False)
 
     def _take(self, file: RunFile) -> None:
         self.file = file
@@ -79,18 +79,19 @@ class Replay:
 
     @functools.cached_property
     def _run(self) -> Run:
-        run = Run(self.problem, self.config, Threads())
-        self._beginning: Checkpoint | None = run.snapshot()
-        return run
+        return Run(self.problem, self.config, Threads(), fresh=False)
 
     def rebuild(self, iteration: int, synced: bool = False) -> Run:
         """The live colonies at an iteration. They are reused by the next call."""
-        run = self._run
         nearest = max((each for each in self.checkpoints if each <= iteration), default=0)
         held, self._held = self._held, (NONE, False)
         if not (nearest, False) <= held <= (iteration, synced):
-            run.restore(self.file.checkpoint(nearest) if nearest else self._beginning)
+            if nearest:
+                self._run.restore(self.file.checkpoint(nearest))
+            else:
+                self._run = Run(self.problem, self.config, Threads())
             held = (nearest, False)
+        run = self._run
         if held == (run.progress.iteration, True) and held[0] < iteration:
             run.advance(1)
         run.advance_to(iteration)

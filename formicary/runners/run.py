@@ -36,11 +36,18 @@ class Stride(NamedTuple):
 class Run:
     """Every rank holds one, with its own share of the colonies, and calls the same methods."""
 
-    def __init__(self, problem: Problem, config: Config, transport: Threads) -> None:
+    def __init__(self, problem: Problem, config: Config, transport: Threads, fresh: bool = True) -> None:
+        """A run that is not `fresh` must be restored before anything else."""
         self.problem, self.config, self.transport = problem, config, transport
         self.count = len(config.colonies)
         self.progress = Progress.at_start(self.count)
         self.colonies = transport.locally(self._found_colonies)
+        if fresh:
+            transport.locally(self._begin)
+
+    def _begin(self) -> None:
+        for colony in self.colonies.values():
+            colony.begin()
 
     def _found_colonies(self) -> dict[int, Colony]:
         problem, config = self.problem, self.config

@@ -199,7 +199,7 @@ class _Session(contextlib.ExitStack):
         )
         began = working_clock() - waited
         caught = self.enter_context(noting_signals(alone=self.transport.size == 1))
-        run = Run(problem, config, self.transport)
+        run = Run(problem, config, self.transport, fresh=not restoring)
         if new:  # only now, so that a run refused in set-up leaves no file
             self.transport.from_root(lambda: self.writer.begin(problem, config) if self.writer else None)
         if restoring:

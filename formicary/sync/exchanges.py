@@ -63,7 +63,7 @@ class PheromoneVector:
 
     def share(self, colony: Colony) -> tuple[Array, Array]:
         count = max(1, round(self.fraction * len(colony.pheromone)))
-        lowest_sent = np.partition(colony.pheromone, -count)[-count]
+        lowest_sent = np.sort(colony.pheromone)[-count]  # np.partition is slow on many equal values
         above, level = (
             np.flatnonzero(colony.pheromone > lowest_sent),
             np.flatnonzero(colony.pheromone == lowest_sent),

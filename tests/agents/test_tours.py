@@ -179,3 +179,20 @@ def test_a_migrant_or_a_policy_of_the_wrong_shape_is_refused():
         formicary.make_colony("garden").welcome(np.arange(50), 0, adopt=True)
     with pytest.raises(formicary.InputError, match="385 open cells"):
         formicary.load("rooms").policy_costs(np.zeros(20 * 29, int))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "great-circle"])
+@pytest.mark.parametrize("cities", [5, 17, 300])
+@pytest.mark.parametrize("fewest_for_boxes", [0, 1000])
+def test_an_ant_without_open_candidates_goes_to_the_nearest_open_city(
+    cities, metric, fewest_for_boxes, monkeypatch
+):
+    monkeypatch.setattr("formicary.envs.tsp.problem.FEWEST_CITIES", fewest_for_boxes)
+    problem = formicary.TSP(np.random.default_rng(0).uniform(-80, 80, (cities, 2)), metric=metric)
+    colony = formicary.make_colony(problem, candidates=1, ants=3)
+    colony.iterate()
+    tour = colony.best[:-1].tolist()
+    for step, city in enumerate(tour[:-1], 1):
+        assert tour[step] == min(
+            tour[step:], key=lambda other, city=city: oracle.distance(problem, city, other)
+        )

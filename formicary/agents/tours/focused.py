@@ -49,12 +49,14 @@ class FocusedColony(TourColony):
         self._ants = Raiders(
             self.stream, self.pheromone, self.visits, source, cuts, given.rho, given.q0 * given.alpha
         )
-        known = _first_tours.setdefault(self.terrain, {})
-        if given.local_search not in known:
-            known[given.local_search] = self._first_tour()
-        self.best = known[given.local_search].copy()
-        self.cost = self.merger.length(self.best)
-        lay_tour(rules, self.pheromone, self.best, 1.0)
+        self.best, self.cost = np.zeros(cities + 1, np.int32), np.inf
+
+    def begin(self) -> None:
+        known, search = _first_tours.setdefault(self.terrain, {}), self.parameters.local_search
+        if search not in known:
+            known[search] = self._first_tour()
+        self.take(known[search])
+        lay_tour(self.terrain.rules, self.pheromone, self.best, 1.0)
 
     def _first_tour(self) -> Array:
         rules, cities = self.terrain.rules, self.terrain.places

@@ -14,6 +14,7 @@ from formicary import data
 from formicary.envs.basics import Array, InputError, at_most, one_of, whole_number
 from formicary.envs.problem import NONE, Problem, Terrain, share_out
 from formicary.envs.regions import split_plane
+from formicary.envs.tsp.atlas import FEWEST_CITIES, Atlas
 from formicary.envs.tsp.costs import METRICS, Costs, edge_lengths, in_space
 from formicary.envs.tsp.rules import TourRules
 
@@ -150,9 +151,18 @@ class TSP(Problem):
         size = len(chosen)
         depot_last = self.open_path and self.start is not None
         ending = [city for city in (self.end, self.cities if depot_last else None) if city is not None]
-        rules = TourRules(self.costs, chosen, lengths, np.array(ending, np.int32))
+        mapped = self.matrix is None and self.cities >= FEWEST_CITIES
+        atlas = Atlas.of(self.costs.points, self.neighbourhood.sweep) if mapped else Atlas.blank()
+        rules = TourRules(self.costs, chosen, lengths, np.array(ending, np.int32), atlas)
         return Terrain(
-            rules, heuristic, size, size, memory=size + 2, places=size, twins=twins, options_in_order=True
+            rules,
+            heuristic,
+            size,
+            size,
+            memory=atlas.memory_needed(size),
+            places=size,
+            twins=twins,
+            options_in_order=True,
         )
 
     def zone(self, terrain: Terrain, colony: int, colonies: int) -> Array:

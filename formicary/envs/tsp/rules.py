@@ -2,37 +2,11 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from formicary.envs.basics import Array
-from formicary.envs.compiled import compiled_methods, helper, routine, signed, unsigned
+from formicary.envs.compiled import compiled_methods, helper, signed, unsigned
 from formicary.envs.problem import HERE, NONE, STEPS, Walk
-from formicary.envs.tsp.costs import MATRIX, Costs, distance, squared_gap
-
-
-@routine
-def _nearest_open_city(costs: Costs, walk: Walk) -> int:
-    # `memory` holds a count, then cities that were open when last seen. Dropping the visited
-    # ones only here, where the list is read, keeps an ordinary move cheap.
-    listed = walk.memory.view(np.int64)
-    if listed[0] == 0:
-        listed[0] = len(walk.allowed)
-        for city in range(len(walk.allowed)):
-            listed[unsigned(city + 1)] = city
-    kept = 0
-    for entry in range(listed[0]):
-        city = listed[unsigned(entry + 1)]
-        listed[unsigned(kept + 1)] = city
-        kept += walk.allowed[unsigned(city)]
-    listed[0] = kept
-
-    here, nearest, least = walk.at[HERE], signed(walk.path[0]), np.inf
-    by_points = costs.metric != MATRIX and here != costs.depot
-    for entry in range(kept):
-        city = listed[unsigned(entry + 1)]
-        gap = squared_gap(costs.points, here, city) if by_points else distance(costs, here, city)
-        nearest, least = (city, gap) if gap < least else (nearest, least)
-    return nearest
+from formicary.envs.tsp.atlas import Atlas, forget, nearest_open_city
+from formicary.envs.tsp.costs import Costs, distance
 
 
 @helper
@@ -54,13 +28,15 @@ class TourRules(NamedTuple):
     candidates: Array  #: (cities, k), nearest first
     lengths: Array  #: of the candidate edges
     ending: Array  #: cities that must come last, in order: an open path's end, and its depot
+    atlas: Atlas
 
     def begin(self, walk: Walk, start: int) -> None:
         for city in range(len(walk.allowed)):
             walk.allowed[city] = 1
         for index in range(len(self.ending)):
             walk.allowed[self.ending[index]] = 0
-        walk.allowed[start] = walk.memory[0] = 0
+        forget(self.atlas, walk)
+        walk.allowed[start] = 0
         walk.path[0] = start
         _release(self.ending, walk)
 
@@ -75,7 +51,7 @@ class TourRules(NamedTuple):
 
     def fallback(self, walk: Walk) -> int:
         forced = _release(self.ending, walk)
-        return _nearest_open_city(self.costs, walk) if forced == NONE else forced
+        return nearest_open_city(self.atlas, self.costs, walk) if forced == NONE else forced
 
     def move(self, walk: Walk, action: int) -> float:
         cost = distance(self.costs, walk.at[HERE], action)

@@ -90,6 +90,8 @@ def _is_number(cell: str) -> bool:
 def _named_columns(row: _Row) -> dict[str, list[int]]:
     found: dict[str, list[int]] = {}
     for column, cell in enumerate(row.cells[:1000]):
+        if cell[:1].isdecimal():
+            continue
         words = re.sub(r"[\W_]+", " ", re.sub(r"[(\[].*", "", _plain(cell[:100]))).strip()
         for role, pattern in _COLUMNS.items():
             if re.fullmatch(pattern, words):

@@ -13,6 +13,7 @@ from formicary.envs.lanes import Lanes
 from formicary.envs.loading import load
 from formicary.envs.problem import HERE, NONE, STEPS, Walk, share_out, take_step
 from formicary.envs.task import MAX_NUMBERS, Task
+from formicary.envs.tsp.atlas import Atlas
 from formicary.envs.tsp.costs import Costs, edge_lengths
 from formicary.envs.tsp.problem import MAX_CITIES, TSP
 from formicary.envs.tsp.rules import TourRules
@@ -50,7 +51,7 @@ class _TourWorld(NamedTuple):
         rules, costs = self.template, self.template.costs
         points = self.points[min(lane, len(self.points) - 1)]
         own = Costs(costs.metric, points, costs.matrix, costs.tolls, NONE, costs.symmetric, costs.tolerance)
-        return TourRules(own, rules.candidates, rules.lengths, rules.ending)
+        return TourRules(own, rules.candidates, rules.lengths, rules.ending, rules.atlas)
 
     def generate(self, lane: int, stream: Array) -> None:
         if self.layout != _FIXED and lane < len(self.points):
@@ -110,7 +111,7 @@ class TourTask(Task):
                 spots[0] = (model.plane - model.plane.min(axis=0)) / (np.ptp(model.plane, axis=0).max() or 1)
             self.reward_scale, penalty = _scale_and_penalty(model)
         template = TourRules(
-            model.costs, np.zeros((0, 0), np.uint32), np.zeros((0, 0)), np.zeros(0, np.int32)
+            model.costs, np.zeros((0, 0), np.uint32), np.zeros((0, 0)), np.zeros(0, np.int32), Atlas.blank()
         )
         first_city = NONE if model.start is None else model.start
         self.world = _TourWorld(

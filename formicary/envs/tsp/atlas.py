@@ -1,0 +1,126 @@
+"""Finding the nearest city that an ant has not visited, when all its candidates are taken."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from formicary.envs.basics import Array
+from formicary.envs.compiled import helper, routine, signed, unsigned
+from formicary.envs.problem import HERE, NONE, Walk
+from formicary.envs.tsp.costs import MATRIX, Costs, distance, squared_gap
+
+FEWEST_CITIES = 4000  #: below this, and for a matrix, a plain list of the open cities is quicker
+_LEAF = 16
+_DEEPEST = 64
+
+
+class Atlas(NamedTuple):
+    """A binary tree of boxes over runs of near cities. Node i has the children 2i and 2i + 1."""
+
+    leaves: Array  #: (leaves, cities in each), filled up with the last city
+    boxes: Array  #: (nodes, 2, dimensions): lowest and highest corner
+
+    @classmethod
+    def blank(cls) -> "Atlas":
+        return cls(np.zeros((0, 0), np.uint32), np.zeros((0, 2, 2)))
+
+    @classmethod
+    def of(cls, points: Array, sweep: Array) -> "Atlas":
+        count = 1 << ((len(sweep) - 1) // _LEAF).bit_length()
+        leaves = np.pad(sweep, (0, -len(sweep) % count), "edge").astype(np.uint32).reshape(count, -1)
+        boxes = np.zeros((2 * count, 2, points.shape[1]))
+        boxes[count:, 0], boxes[count:, 1] = points[leaves].min(axis=1), points[leaves].max(axis=1)
+        while count > 1:
+            left, right = boxes[count : 2 * count : 2], boxes[count + 1 : 2 * count : 2]
+            boxes[count // 2 : count, 0] = np.minimum(left[:, 0], right[:, 0])
+            boxes[count // 2 : count, 1] = np.maximum(left[:, 1], right[:, 1])
+            count //= 2
+        return cls(leaves, boxes)
+
+    def memory_needed(self, cities: int) -> int:
+        """A walk remembers which nodes it has emptied, and keeps the search's stack after them."""
+        return len(self.boxes) + _DEEPEST if len(self.boxes) else cities + 2
+
+
+@helper
+def _squared_gap_to_box(atlas: Atlas, node: int, points: Array, city: int) -> float:
+    total = 0.0
+    for axis in range(points.shape[1]):
+        spot = points[unsigned(city), axis]
+        gap = max(
+            atlas.boxes[unsigned(node), 0, axis] - spot, spot - atlas.boxes[unsigned(node), 1, axis], 0.0
+        )
+        total += gap * gap
+    return total
+
+
+@routine
+def _search_boxes(atlas: Atlas, points: Array, walk: Walk) -> int:
+    here, nearest, least = walk.at[HERE], NONE, np.inf
+    emptied, stack = walk.memory, walk.memory[len(atlas.boxes) :]
+    stack[0], depth = 1, 1
+    while depth:
+        depth -= 1
+        node = int(stack[depth])
+        if emptied[node] or _squared_gap_to_box(atlas, node, points, here) >= least:
+            continue
+        if node < len(atlas.leaves):
+            left = _squared_gap_to_box(atlas, 2 * node, points, here)
+            closer = 2 * node + (_squared_gap_to_box(atlas, 2 * node + 1, points, here) < left)
+            stack[depth], stack[depth + 1] = closer ^ 1, closer
+            depth += 2
+            continue
+        leaf, open_cities = atlas.leaves[node - len(atlas.leaves)], 0
+        for index in range(len(leaf)):
+            city = leaf[index]
+            open_cities += walk.allowed[city]
+            gap = squared_gap(points, here, city) + 1e300 * (1 - walk.allowed[city])
+            nearest, least = (signed(city), gap) if gap < min(least, 1e300) else (nearest, least)
+        # Marked only when a search finds it so, which keeps an ordinary move free of upkeep.
+        while not open_cities and node:
+            emptied[node] = 1
+            node, open_cities = node >> 1, int(not emptied[node ^ 1])
+    return nearest
+
+
+@helper
+def _search_list(costs: Costs, walk: Walk) -> int:
+    # `memory` holds a count, then cities that were open when last seen. Dropping the visited
+    # ones only here, where the list is read, keeps an ordinary move cheap.
+    listed = walk.memory.view(np.int64)
+    if listed[0] == 0:
+        listed[0] = len(walk.allowed)
+        for city in range(len(walk.allowed)):
+            listed[unsigned(city + 1)] = city
+    kept = 0
+    for entry in range(listed[0]):
+        city = listed[unsigned(entry + 1)]
+        listed[unsigned(kept + 1)] = city
+        kept += walk.allowed[unsigned(city)]
+    listed[0] = kept
+
+    here, nearest, least = walk.at[HERE], NONE, np.inf
+    by_points = costs.metric != MATRIX and here != costs.depot
+    for entry in range(kept):
+        city = listed[unsigned(entry + 1)]
+        gap = squared_gap(costs.points, here, city) if by_points else distance(costs, here, city)
+        nearest, least = (city, gap) if gap < least else (nearest, least)
+    return nearest
+
+
+@helper
+def forget(atlas: Atlas, walk: Walk) -> None:
+    """Make ready for a new walk."""
+    for entry in range(max(1, len(atlas.boxes))):
+        walk.memory[entry] = 0
+
+
+@routine
+def nearest_open_city(atlas: Atlas, costs: Costs, walk: Walk) -> int:
+    if not len(atlas.leaves):
+        return _search_list(costs, walk)
+    if walk.at[HERE] == costs.depot:  # all its tolls to open cities are equal
+        for city in range(len(walk.allowed)):
+            if walk.allowed[city]:
+                return city
+    return _search_boxes(atlas, costs.points, walk)
