@@ -130,7 +130,7 @@ class Writer:
             advice = "; earlier checkpoints are safe, and formicary resume goes on from them" * is_taken(
                 self.path
             )
-            raise OSError(error.errno, f"could not save {self.path}: {error.strerror}{advice}") from None
+            raise OSError(f"could not save {self.path}: {error.strerror}{advice}") from None
         self._attrs = attrs
         self._unpacked_parts += 1
 

@@ -65,7 +65,7 @@ class _TourPainter(SlotPainter):
         self.spots = np.vstack([positions(problem), [np.nan, np.nan]])
         width, height = np.ptp(self.spots[:-1], axis=0)
         self.aspect = height / width if width else 1
-        self.thickness = float(np.clip(30 / np.sqrt(problem.cities), 0.25, 1.8))
+        self.thickness = float(np.clip(55 / np.sqrt(problem.cities), 0.25, 1.8))
 
     def _lines(self, axes: Axes, chosen: Array, colour: Any, thickness: float, thinning: int = 1) -> None:
         # One line with gaps draws far faster than a collection of many.
@@ -107,7 +107,7 @@ class _TourPainter(SlotPainter):
         owners = _owners(masks, earlier)
         thinning = max(1, -(-int((owners != NONE).sum()) // _MOST_EDGES))
         for owner, colour in reversed(list(enumerate(_owner_colours(len(masks))))):
-            self._lines(axes, owners == owner, colour, self.thickness * 0.45, thinning)
+            self._lines(axes, owners == owner, colour, max(0.3, self.thickness * 0.4), thinning)
         self._cities(axes)
 
 

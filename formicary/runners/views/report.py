@@ -45,13 +45,17 @@ def frame(replay: Replay, iteration: int) -> dict[str, Any]:
     return {"iteration": iteration, "picture": embedded(figures.state(replay, iteration))}
 
 
-def section(replay: Replay, frames: Sequence[dict[str, Any]]) -> dict[str, Any]:
+def frames(replay: Replay) -> list[dict[str, Any]]:
+    return [frame(replay, iteration) for iteration in iterations_to_show(replay)]
+
+
+def section(replay: Replay, pictures: Sequence[dict[str, Any]]) -> dict[str, Any]:
     """What the page says of one run."""
     facts = {
         "file": replay.file.path.name,
         "settings": replay.settings,
         "parent": replay.parent,
-        "frames": frames,
+        "frames": pictures,
     }
     if not replay.iterations:
         return {**facts, "headline": f"{replay.problem.name}: waiting for the first checkpoint"}
@@ -84,10 +88,7 @@ def report(runs: PathLike | Sequence[PathLike], out: PathLike) -> Path:
         replays = [stack.enter_context(Replay(path)) for path in paths]
         first = replays[0]
         if kind == ".html":
-            sections = [
-                section(replay, [frame(replay, each) for each in iterations_to_show(replay)])
-                for replay in replays
-            ]
+            sections = [section(replay, frames(replay)) for replay in replays]
             names = [replay.file.path.name for replay in replays]
             named = dict(
                 zip(names if len(set(names)) == len(names) else map(str, paths), replays, strict=True)

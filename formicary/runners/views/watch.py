@@ -57,7 +57,9 @@ class Watcher(ThreadingHTTPServer):
             replay.refresh()
             version = str(replay.file.attrs["serial"])
             if self._page is None or self._page[0] != version:
-                if replay.iterations > (self._frames[-1]["iteration"] if self._frames else 0):
+                if not self._frames:
+                    self._frames = report.frames(replay)
+                elif replay.iterations > self._frames[-1]["iteration"]:
                     kept = self._frames[:: 1 + (len(self._frames) >= _MOST_FRAMES)]
                     self._frames = [*kept, report.frame(replay, replay.iterations)]
                 self._page = version, report.render([report.section(replay, self._frames)], version=version)
