@@ -55,13 +55,21 @@ _COMPARISON = ["Gap then", "Independent", "p", "Migrants", "p"]
 def by_clock():
     def row(name):
         wanted, _, alone = _goal(name)
-        ours = _courses(name, ranks=2, seconds=8)
-        rivals = [_courses(name, ranks=2, seconds=5, sync=sync) for sync in RIVALS]
+        ours = _courses(name, ranks=2, seconds=7)
+        rivals = [_courses(name, ranks=2, seconds=5, sync=sync, schedule="every:1") for sync in RIVALS]
         lone, needed = first_reaching(name, alone, wanted), first_reaching(name, ours, wanted)
-        return name, wanted, lone, needed, f"{lone / needed:.2f}", *_compare(name, ours, rivals, 5, 1)
+        return (
+            name,
+            wanted,
+            lone,
+            needed,
+            f"{lone / needed:.2f}",
+            *_compare(name, ours, rivals, 1, 1),
+            *_compare(name, ours, rivals, 5, 1),
+        )
 
-    header = ["Instance", "One colony's gap at 10 s", "Its seconds", "Two ranks'", "Sooner", *_COMPARISON]
-    table("Two ranks by the clock; the gaps on the right are at 5 s", header, map(row, INSTANCES))
+    header = ["Instance", "One colony's gap at 10 s", "Its seconds", "Two ranks'", "Sooner", *_COMPARISON * 2]
+    table("Two ranks by the clock; the gaps on the right are at 1 s and at 5 s", header, map(row, INSTANCES))
 
 
 def by_iterations():

@@ -99,6 +99,14 @@ def _wishes(options: Mapping[str, Any], count: int) -> list[Parameters]:
     ]
 
 
+def _default_period(colonies: tuple[Parameters, ...]) -> int:
+    if all(each.algorithm == "focused" for each in colonies):
+        # A few colonies seldom undo each other's work, so they can save the cost of meeting.
+        return max(1, 6 // len(colonies))
+    # Ants that build whole tours improve slowly, and have little to tell at each iteration.
+    return 1 if all(each.scouts is not None for each in colonies) else 50
+
+
 def configure(problem: Problem, options: Mapping[str, Any], workers: int) -> Config:
     """Turn options into a configuration with nothing left open, or refuse them."""
     given = known_options(options, *RUN_OPTIONS)
@@ -123,12 +131,10 @@ def configure(problem: Problem, options: Mapping[str, Any], workers: int) -> Con
         if isinstance(problem, Gridworld):
             raise InputError("candidates has no meaning on a grid")
         candidates = whole_number("candidates", given["candidates"], 1)
-    # Whole tours are slow to improve, so their colonies have little to tell at each iteration.
-    quick = all(each.algorithm == "focused" or each.scouts is not None for each in colonies)
     sharing = Sharing(
         given.get("sync", "aoe-areas"),
         given.get("topology", "full"),
-        given.get("schedule", "every:1" if quick else "every:50"),
+        given.get("schedule", f"every:{_default_period(colonies)}"),
     )
     sharing.sources(count, np.random.default_rng(0))
     stop = stop_from(given)

@@ -19,7 +19,7 @@ from formicary.sync.schedules import NEVER
 
 Observer = Callable[[Config, Progress], None]
 
-_STRIDE_SECONDS = 0.02
+_STRIDE_SECONDS = 0.1
 _LEAST_SECONDS_BETWEEN_SAVES = 1.0
 _WORK_PER_SAVE = 50  #: saving takes at most one part in this many of the time
 _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGUSR1")]
@@ -100,7 +100,8 @@ class Driver:
         # A rank that waited while another compiled shows too late a time.
         before, progress.seconds = progress.seconds, min(seconds for seconds, _ in reports)
         each = max(progress.seconds - before, 1e-6) / count
-        self._stride = max(1, min(2 * self._stride, int(_STRIDE_SECONDS / each)))
+        time_left = (run.config.stop.seconds or np.inf) - progress.seconds
+        self._stride = max(1, min(2 * self._stride, int(min(_STRIDE_SECONDS, time_left) / each)))
         due = run.due()  # on every rank, so that a schedule that fails does so on all
         if self.writer:
             back = np.arange(count - 1, -1, -1)

@@ -53,7 +53,7 @@ def solve(
 
     The options are those of ``formicary run``, listed in docs/running.md. With `out` the run is
     saved there, or for True under a new name in ``runs/``. `observer` is called on rank 0 with the
-    configuration and the progress, many times a second.
+    configuration and the progress, several times a second.
     """
     began, transport = working_clock(), transport or connect()
     given = known_options(options, *PROBLEM_OPTIONS, *RUN_OPTIONS)

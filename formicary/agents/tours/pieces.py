@@ -141,8 +141,9 @@ def _reconnect(tour: Tour, count: int, cuts: _Cuts) -> None:
 @kernel
 def _try_pieces(
     costs: Costs, tour: Tour, change: Change, bounds: Array, least_gain: float, cuts: _Cuts, places: Array
-) -> None:
-    """Apply the good pieces. For each that would split the tour, note where its cuts lie."""
+) -> int:
+    """Apply the good pieces, and count them. For each that would split the tour, note where its cuts lie."""
+    applied = 0
     for piece in range(len(bounds) - 1):
         first, last = bounds[piece], bounds[piece + 1]
         removed, added = change.removed[first:last], change.added[first:last]
@@ -158,9 +159,11 @@ def _try_pieces(
                 places[edge] = 0
         elif gain >= least_gain:
             _reconnect(tour, len(removed), cuts)
+            applied += 1
     for edge in range(len(places)):
         if places[edge] != NONE:
             places[edge] = key_of(tour, change.removed[edge, 0])
+    return applied
 
 
 def _fuse(labels: Array, places: Array, cities: int) -> Array:
@@ -202,10 +205,10 @@ class Merger:
     def merge_changes(self, base: Array, leading: Change, others: Sequence[Change]) -> Array:
         """`base` with all of the leading change, and then the good pieces of the others."""
         load(self._tour, base)
-        if len(leading.removed):
-            self._try(leading, np.array([0, len(leading.removed)]), -np.inf)
-        for change in others:
-            self._apply_good_pieces(change)
+        for change in (leading, *others):
+            # Most changes fit whole, and then none of their pieces can be lost.
+            if not self._apply_whole(change, -np.inf if change is leading else 0.0):
+                self._apply_good_pieces(change)
         merged = np.empty_like(base)
         unload(self._tour, merged)
         return merged
@@ -220,10 +223,15 @@ class Merger:
             unload(self._tour, merged)
         return merged
 
-    def _try(self, change: Change, bounds: Array, least_gain: float) -> Array:
+    def _apply_whole(self, change: Change, least_gain: float) -> bool:
+        return (
+            not len(change.removed)
+            or self._try(change, np.array([0, len(change.removed)]), least_gain)[0] > 0
+        )
+
+    def _try(self, change: Change, bounds: Array, least_gain: float) -> tuple[int, Array]:
         places = np.full(len(change.removed), NONE, np.int64)
-        _try_pieces(self._costs, self._tour, change, bounds, least_gain, self._cuts, places)
-        return places
+        return _try_pieces(self._costs, self._tour, change, bounds, least_gain, self._cuts, places), places
 
     def _apply_good_pieces(self, change: Change) -> None:
         edges = np.concatenate(change)
@@ -238,7 +246,7 @@ class Merger:
             change = Change(change.removed[order], change.added[np.argsort(added_labels, kind="stable")])
             labels = labels[order]
             bounds = np.flatnonzero(np.diff(labels, prepend=NONE, append=NONE))
-            places = self._try(change, bounds, 0.0)
+            _, places = self._try(change, bounds, 0.0)
             waiting = places != NONE
             change, labels = Change(change.removed[waiting], change.added[waiting]), labels[waiting]
             if len(bounds) == 2 or not len(labels):
