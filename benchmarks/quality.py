@@ -88,7 +88,7 @@ def asymmetric():
 
 
 def large():
-    _summarise("1,000 to 20,000 cities, 4 s", _gaps(".tsp", 1000, 20_000, 4))
+    _summarise("1,000 to 20,000 cities, 3 s", _gaps(".tsp", 1000, 20_000, 3))
 
 
 def _launch(problem, *flags):
@@ -119,7 +119,7 @@ def random_cities(count):
 
 
 def huge():
-    rows = [(5, *np.mean([pla85900(seed, 10) for seed in SEEDS], axis=0)), (1, *pla85900(1, 58))]
+    rows = [(5, *np.mean([pla85900(seed, 6) for seed in SEEDS], axis=0)), (1, *pla85900(1, 58))]
     table("pla85900 on 2 ranks", ["Seeds", "Gap", "Seconds", "MB a rank"], rows)
     header = ["Cities", "Seconds", "µs a city", "MB a rank", "kB a city", "Length / √n"]
     table(

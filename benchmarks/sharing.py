@@ -114,7 +114,7 @@ def parts():
 def round_costs(name, colonies):
     """For one colony: milliseconds of ants and of merging in a round, and kilobytes sent."""
     problem, samples = problem_called(name), []
-    run = Run(problem, configure(problem, {"colonies": colonies}, 1), Threads(1))
+    run = Run(problem, configure(problem, {"colonies": colonies, "schedule": "every:1"}, 1), Threads(1))
     strategy, colony = run.config.sharing_at(0).strategy, run.colonies[0]
     for _ in range(12):
         began = time.perf_counter()
@@ -128,7 +128,7 @@ def round_costs(name, colonies):
 
 
 def costs():
-    rows = ((name, count, *round_costs(name, count)) for name in INSTANCES for count in (2, 8, 32))
+    rows = ((name, count, *round_costs(name, count)) for name in INSTANCES for count in (8, 32))
     table("One colony's round", ["Instance", "Colonies", "Ants, ms", "Sync, ms", "Message, kB"], rows)
 
 
