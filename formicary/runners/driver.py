@@ -21,7 +21,8 @@ Observer = Callable[[Config, Progress], None]
 
 _STRIDE_SECONDS = 0.1
 _LEAST_SECONDS_BETWEEN_SAVES = 1.0
-_WORK_PER_SAVE = 50  #: saving takes at most one part in this many of the time
+_SECONDS_TO_SAVE_A_SLOT = 1e-7  #: a guess, until the first save has been timed
+_WORK_PER_SAVE = 100  #: saving takes at most one part in this many of the time
 _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGUSR1")]
 
 
@@ -63,7 +64,8 @@ class Driver:
         self.checkpoint_every, self.observer = checkpoint_every or NEVER, observer
         self._origin = began - run.progress.seconds
         self._unsaved: list[History] = []
-        self._save_at = run.progress.seconds + _LEAST_SECONDS_BETWEEN_SAVES
+        guess = _SECONDS_TO_SAVE_A_SLOT * run.terrain.slots * run.count
+        self._save_at = run.progress.seconds + max(_LEAST_SECONDS_BETWEEN_SAVES, _WORK_PER_SAVE * guess)
         self._stride = 1
 
     def _clock(self) -> float:
