@@ -48,6 +48,10 @@ def noting_signals(alone: bool) -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
+def _pause_after(saving_seconds: float) -> float:
+    return max(_LEAST_SECONDS_BETWEEN_SAVES, _WORK_PER_SAVE * saving_seconds)
+
+
 class Driver:
     """Takes a run to its stop. Every decision rests on values that all ranks have, so all agree."""
 
@@ -65,7 +69,7 @@ class Driver:
         self._origin = began - run.progress.seconds
         self._unsaved: list[History] = []
         guess = _SECONDS_TO_SAVE_A_SLOT * run.terrain.slots * run.count
-        self._save_at = run.progress.seconds + max(_LEAST_SECONDS_BETWEEN_SAVES, _WORK_PER_SAVE * guess)
+        self._save_at = run.progress.seconds + _pause_after(guess)
         self._stride = 1
 
     def _clock(self) -> float:
@@ -142,7 +146,7 @@ class Driver:
             history = History.joined([History.empty(self.run.count), *self._unsaved])
             self.writer.save(history, checkpoint, best, stopped)
             self._unsaved.clear()
-            return self._clock() + max(_LEAST_SECONDS_BETWEEN_SAVES, _WORK_PER_SAVE * (self._clock() - began))
+            return self._clock() + _pause_after(self._clock() - began)
 
         self._save_at = self.run.transport.from_root(write)
 

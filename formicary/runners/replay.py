@@ -102,12 +102,16 @@ class Replay:
         self._held = (iteration, synced)
         return run
 
+    def _checked(self, iteration: int | None, colony: int) -> int:
+        """The iteration that is meant, once it and the colony are known to exist."""
+        meant = self.iterations if iteration is None else iteration
+        meant = whole_number("iteration", meant, 0, self.iterations)
+        whole_number("colony", colony, 0, self.colonies - 1)
+        return meant
+
     def state(self, name: str, iteration: int | None = None, colony: int = 0, synced: bool = False) -> Any:
         """A copy of any of a colony's saved arrays or numbers, or None if it has no such thing."""
-        iteration = (
-            self.iterations if iteration is None else whole_number("iteration", iteration, 0, self.iterations)
-        )
-        whole_number("colony", colony, 0, self.colonies - 1)
+        iteration = self._checked(iteration, colony)
         if iteration in self.file.checkpoints and not synced:
             return self.file.read(iteration, colony, name)
         value = getattr(self.rebuild(iteration, synced).colonies[colony], name, None)
@@ -123,9 +127,7 @@ class Replay:
     def expertise(self, iteration: int | None = None, colony: int = 0, synced: bool = False) -> Array:
         """A mask of the slots where the colony is expert: its area if it has one, and otherwise by
         its visit table. After an AOE sync it also covers the slots taken from other experts."""
-        at = self.iterations if iteration is None else iteration
-        whole_number("iteration", at, 0, self.iterations)
-        whole_number("colony", colony, 0, self.colonies - 1)
+        at = self._checked(iteration, colony)
         if synced:
             run = self.rebuild(at, synced=True)
             after = run.colonies[colony].expert_after

@@ -32,6 +32,7 @@ from formicary.runners.replay import Replay
 from formicary.runners.result import Result
 from formicary.runners.run import Checkpoint, Run
 from formicary.runners.stopping import Stop
+from formicary.runners.store.layout import parts_folder
 from formicary.runners.store.reader import RunFile
 from formicary.runners.store.writer import Writer, is_taken
 from formicary.runners.transport import Threads, connect
@@ -88,9 +89,9 @@ def resume(
         RunFile(path).close()  # refuse a bad file before anything is made beside it
         writer = session.open(path)
         with Replay(path) as replay:
-            config = _with_stop(replay.config, given, max(replay.checkpoints, default=0))
+            config = _with_stop(replay.config, given, replay.iterations)
             if replay.checkpoints:
-                session.checkpoint = replay.file.checkpoint(replay.checkpoints[-1])
+                session.checkpoint = replay.file.checkpoint(replay.iterations)
             writer.carry_on(replay.file, config)
             return replay.problem, config
 
@@ -166,7 +167,7 @@ def _fresh_path(name: str) -> Path:
         path = Path("runs", f"{stem}{f'-{attempt}' * (attempt > 1)}.h5")
         with contextlib.suppress(FileExistsError):
             if not is_taken(path):
-                path.with_name(path.name + ".parts").mkdir(parents=True)  # claims the name
+                parts_folder(path).mkdir(parents=True)  # claims the name
                 break
     return path
 

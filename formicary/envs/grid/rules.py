@@ -7,7 +7,6 @@ from formicary.envs.compiled import compiled_methods, helper, signed, unsigned
 from formicary.envs.problem import HERE, Walk
 
 OPEN, WALL, GOAL = range(3)
-DIRECTIONS = ("north", "east", "south", "west")
 
 
 @helper
@@ -24,9 +23,10 @@ def _look_around(cells: Array, width: int, walk: Walk) -> None:
 
 @compiled_methods
 class GridRules(NamedTuple):
-    """An action is a direction. A place is an index into the map, flattened, with a wall around it.
+    """An action is a direction: north, east, south or west.
 
-    The slot of a move is the open cell that it leads to.
+    A place is an index into the map, flattened, with a wall around it. The slot of a move is the
+    open cell that it leads to.
     """
 
     cells: Array
