@@ -22,7 +22,7 @@ import formicary
 from benchmarks.inputs import USUAL, cities, file_of, fresh, grid, points, saved
 from benchmarks.measuring import command, run_parts, table
 from benchmarks.overheads import saving, starting
-from formicary.envs.compiled.cache import working_clock
+from formicary.envs.compiled.clock import working_clock
 from formicary.runners.config import configure
 from formicary.runners.run import Run
 from formicary.runners.transport import Threads

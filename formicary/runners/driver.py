@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from formicary.envs.compiled.cache import working_clock
+from formicary.envs.compiled.clock import working_clock
 from formicary.runners.config import Config
 from formicary.runners.history import History
 from formicary.runners.result import Interrupted, Result

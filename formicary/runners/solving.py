@@ -14,7 +14,7 @@ import numpy as np
 
 import formicary.envs.tsp.neighbours  # noqa: F401  (imports scipy now, before the clock starts)
 from formicary.envs.basics import Array, InputError, PathLike, whole_number
-from formicary.envs.compiled.cache import working_clock
+from formicary.envs.compiled.clock import working_clock
 from formicary.envs.loading import load
 from formicary.envs.problem import Problem
 from formicary.runners.config import (

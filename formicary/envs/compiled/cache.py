@@ -4,29 +4,29 @@ import contextlib
 import functools
 import hashlib
 import logging
+import pickle
 import re
-import threading
-import time
+import uuid
 from pathlib import Path
 from typing import Any
 
 import numba
-from filelock import FileLock
-from numba.core import caching, event
+from numba.core import caching, serialize
 
 logger = logging.getLogger("formicary")
-_DEFINES_KERNELS = re.compile(rb"^(@\w*(kernel|helper|routine|compiled_methods)|import numba)", re.M)
+_PACKAGE = Path(__file__).parents[2]
+_DEFINES_KERNELS = re.compile(rb"^@(kernel|helper|routine|compiled_methods)\b", re.M)
 
 
 @functools.cache
-def _source_digest() -> str:
+def source_digest(package: Path = _PACKAGE) -> str:
     # numba watches only a kernel's own file, and so misses a change to a callee.
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())  # type: ignore[attr-defined]
-    for path in sorted(Path(__file__).parents[2].rglob("*.py")):
+    for path in sorted(package.rglob("*.py")):
         source = path.read_bytes()
-        if _DEFINES_KERNELS.search(source):
+        if path.parent.name == "compiled" or _DEFINES_KERNELS.search(source):
             digest.update(source)
-    return digest.hexdigest()[:12]
+    return digest.hexdigest()
 
 
 def _is_built_in(kind: Any) -> bool:
@@ -42,58 +42,41 @@ def _announce_compiling() -> None:
     logger.info("Compiling the kernels; later runs load them from the cache.")
 
 
-class KernelCache(caching.FunctionCache):
-    """Files named by a digest of every kernel source, read and written under a lock."""
+class _KernelFiles:
+    """One file for each signature of a kernel. With no index to share, writers need no lock."""
 
+    def __init__(self, stem: Path) -> None:
+        self._stem = stem
+
+    def _path(self, key: Any) -> Path:
+        return Path(f"{self._stem}.{hashlib.sha256(f'{source_digest()} {key}'.encode()).hexdigest()[:16]}.nbc")
+
+    def load(self, key: Any) -> Any:
+        with contextlib.suppress(OSError):
+            content = self._path(key).read_bytes()
+            if hashlib.sha256(content[32:]).digest() == content[:32]:
+                saved_key, compiled = pickle.loads(content[32:])
+                if saved_key == key:  # the text of a type leaves out its module
+                    return compiled
+        _announce_compiling()
+        return None
+
+    def save(self, key: Any, compiled: Any) -> None:
+        content, temporary = serialize.dumps((key, compiled)), Path(f"{self._stem}.{uuid.uuid4().hex}.tmp")
+        try:
+            temporary.write_bytes(hashlib.sha256(content).digest() + content)
+            temporary.replace(self._path(key))
+        finally:
+            temporary.unlink(missing_ok=True)
+
+
+class KernelCache(caching.FunctionCache):
     def __init__(self, function: Any) -> None:
         super().__init__(function)
-        self._cache_file = caching.IndexDataCacheFile(
-            self.cache_path, f"{self._impl.filename_base}.{_source_digest()}", _source_digest()
-        )
-
-    def _lock(self) -> FileLock:
-        return FileLock(Path(self.cache_path, "kernels.lock"))
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        with self._lock():
-            loaded = super().load_overload(sig, target_context)
-        if loaded is None:
-            _announce_compiling()
-        return loaded
+        self._cache_file = _KernelFiles(Path(self.cache_path, self._impl.filename_base))  # type: ignore[assignment]
 
     def save_overload(self, sig: Any, data: Any) -> None:
         if all(_is_built_in(kind) for kind in sig):
             # A full disk costs the next run a compilation, and this run nothing.
-            with contextlib.suppress(OSError), self._lock():
+            with contextlib.suppress(OSError):
                 super().save_overload(sig, data)
-
-
-class _CompilerTime(event.Listener):
-    """Adds up the time in which any thread compiles or loads a kernel."""
-
-    def __init__(self) -> None:
-        self.seconds = 0.0
-        self._depth = 0
-        self._since = 0.0
-        self._lock = threading.Lock()
-
-    def on_start(self, event: Any) -> None:
-        with self._lock:
-            if self._depth == 0:
-                self._since = time.perf_counter()
-            self._depth += 1
-
-    def on_end(self, event: Any) -> None:
-        with self._lock:
-            self._depth -= 1
-            if self._depth == 0:
-                self.seconds += time.perf_counter() - self._since
-
-
-_compiler_time = _CompilerTime()
-event.register("numba:compiler_lock", _compiler_time)
-
-
-def working_clock() -> float:
-    """Seconds on a clock that stands still while kernels compile."""
-    return time.perf_counter() - _compiler_time.seconds

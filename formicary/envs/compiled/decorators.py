@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
+from numba.core.typing import templates
 from numba.extending import overload_method
 
 from formicary.envs.compiled.cache import KernelCache
@@ -56,25 +57,32 @@ def bind(function: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
     return functools.partial(entry, *arguments)
 
 
-_methods: dict[tuple[type, str], Callable[..., Any]] = {}
-_exposed: set[str] = set()
+#: numba knows a method by its name alone, whatever the tuple, so each goes by an alias of its own.
+_aliases: dict[tuple[type, str], str] = {}
 
 
-def _expose(name: str, model: Callable[..., Any]) -> None:
-    def look_up(bundle: Any, *_: Any) -> Any:
-        return _methods.get((bundle.instance_class, name))
+@templates.infer_getattr
+class _Methods(templates.AttributeTemplate):
+    key = types.BaseNamedTuple
 
-    look_up.__signature__ = inspect.signature(model)  # type: ignore[attr-defined]
+    def generic_resolve(self, bundle: Any, name: str) -> Any:
+        alias = _aliases.get((bundle.instance_class, name))
+        return alias and self.context.resolve_getattr(bundle, alias)
+
+
+def _expose(bundle: type, name: str, method: Callable[..., Any]) -> None:
+    def look_up(*_: Any, **__: Any) -> Any:
+        return method
+
+    look_up.__signature__ = inspect.signature(method)  # type: ignore[attr-defined]
+    _aliases[bundle, name] = alias = f"{name}#{len(_aliases)}"
     options = {**_COMMON, "forceinline": True}
-    cast(Any, overload_method)(types.BaseNamedTuple, name, strict=False, jit_options=options)(look_up)
-    _exposed.add(name)
+    cast(Any, overload_method)(types.BaseNamedTuple, alias, strict=False, jit_options=options)(look_up)
 
 
 def compiled_methods(bundle: Bundle) -> Bundle:
     """Let compiled code call the public methods of a NamedTuple."""
     for name, method in vars(bundle).items():
         if inspect.isfunction(method) and not name.startswith("_"):
-            _methods[bundle, name] = method
-            if name not in _exposed:
-                _expose(name, method)
+            _expose(bundle, name, method)
     return bundle

@@ -17,7 +17,7 @@ import numpy as np
 from tqdm import tqdm
 
 from formicary.envs.basics import InputError
-from formicary.envs.compiled.cache import working_clock
+from formicary.envs.compiled.clock import working_clock
 from formicary.envs.loading import load
 from formicary.envs.problem import Problem
 from formicary.runners.config import Config, configure
