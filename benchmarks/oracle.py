@@ -1,4 +1,4 @@
-"""Tour lengths straight from TSPLIB's formulas, sharing no code with the package."""
+"""Tour lengths from TSPLIB's formulas, and exact search. They share no code with the package."""
 
 import math
 
@@ -38,3 +38,26 @@ def tour_length(problem, tour):
     assert sorted(tour) == list(range(problem.cities)), "not a tour"
     stops = tour if problem.open_path else tour + tour[:1]
     return math.fsum(distance(problem, a, b) for a, b in zip(stops, stops[1:], strict=False))
+
+
+def shortest_length(problem):
+    """By branch and bound. It is infinite if missing edges allow no route."""
+    cities, best = range(problem.cities), math.inf
+    table = [[distance(problem, a, b) if a != b else 0.0 for b in cities] for a in cities]
+    nearest_first = [sorted(cities, key=row.__getitem__) for row in table]
+    seen = {}
+
+    def extend(city, left, length):
+        nonlocal best
+        if length >= min(best, seen.get((city, left), math.inf)):
+            return
+        seen[city, left] = length
+        if not left and problem.end in (None, city):
+            best = min(best, length + (0 if problem.open_path else table[city][0]))
+        for other in nearest_first[city]:
+            if left >> other & 1:
+                extend(other, left ^ 1 << other, length + table[city][other])
+
+    for first in [0] if not problem.open_path else cities if problem.start is None else [problem.start]:
+        extend(first, (1 << problem.cities) - 1 ^ 1 << first, 0.0)
+    return best

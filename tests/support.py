@@ -1,6 +1,5 @@
 """Independent answers, and ways to start the product as a user would."""
 
-import itertools
 import json
 import os
 import subprocess
@@ -11,7 +10,7 @@ import h5py
 import numpy as np
 import pytest
 
-from benchmarks import oracle
+import formicary
 from benchmarks.measuring import command
 from formicary import TSP, InputError, Replay
 from formicary.envs.loading import find
@@ -27,6 +26,11 @@ def third_party(name):
         pytest.skip(f"{name} is third-party data; name its folder in FORMICARY_DATA")
 
 
+def read(text, suffix=".csv", **options):
+    Path(f"a{suffix}").write_text(text, "utf-8")
+    return formicary.load(f"a{suffix}", **options)
+
+
 def random_tsp(kind, cities, seed):
     generator = np.random.default_rng(seed)
     if kind == "points":
@@ -35,18 +39,6 @@ def random_tsp(kind, cities, seed):
         return TSP(generator.integers(4, size=(cities, 2)), metric="rounded")
     matrix = generator.integers(0, 100, (cities, cities))
     return TSP(matrix=matrix if kind == "asymmetric" else matrix + matrix.T)
-
-
-def shortest_route(problem):
-    """By trying every order."""
-    table = np.array(
-        [[oracle.distance(problem, a, b) for b in range(problem.cities)] for a in range(problem.cities)]
-    )
-    orders = np.array(list(itertools.permutations(range(problem.cities))))
-    for column, city in ((0, problem.start), (-1, problem.end)):
-        orders = orders if city is None else orders[orders[:, column] == city]
-    closing = 0 if problem.open_path else table[orders[:, -1], orders[:, 0]]
-    return (table[orders[:, :-1], orders[:, 1:]].sum(axis=1) + closing).min()
 
 
 def cli(*arguments, ranks=0, **environment):

@@ -56,6 +56,7 @@ class Nest(NamedTuple):
     counts: Array
     best: Array
     sums: Array
+    time_is_up: Array
 
 
 @compiled_methods
@@ -236,7 +237,7 @@ def _come_home(rules: Rules, walk: Walk, trail: Trail, habits: Habits, nest: Nes
         deposit(trail.pending, trail.twins, route, 1 / max(nest.costs[ANT], habits.least_cost))
     _record(walk, nest, LEADER)
     nest.counts[ANTS_HOME] += 1
-    if nest.counts[ANTS_HOME] == habits.ants:
+    if nest.counts[ANTS_HOME] == habits.ants or nest.time_is_up[0]:
         _end_iteration(trail, habits, nest)
 
 
@@ -255,8 +256,10 @@ def run_iterations(
     search: Any,
     area: Array,
     history: Array,
-) -> None:
+) -> int:
+    """Return how many ants walked or, as soon as the problem breaks its contract, -1."""
     _reweigh(trail, habits)
+    walked = 0
     for iteration in range(len(history)):
         for _ in range(habits.ants):
             start_walk(rules, walk, area[below(nest.stream, len(area))])
@@ -264,8 +267,14 @@ def run_iterations(
             while _walking(rules, walk):
                 action, slot = _decide(rules, walk, trail, habits, nest)
                 _advance(rules, walk, nest, action, slot)
+            if not (rules.finished(walk) and 0 <= nest.costs[ANT] < np.inf):
+                return NONE
             _come_home(rules, walk, trail, habits, nest, search)
+            walked += 1
+            if nest.counts[ANTS_HOME] == 0:
+                break
         history[iteration] = nest.costs[BEST]
+    return walked
 
 
 @kernel
@@ -294,10 +303,11 @@ def decide(rules: Rules, walk: Walk, trail: Trail, habits: Habits, nest: Nest) -
 @kernel
 def advance(
     rules: Rules, walk: Walk, trail: Trail, habits: Habits, nest: Nest, search: Any, action: int
-) -> bool:
-    """Take one step, and return whether it was the ant's last."""
+) -> tuple[bool, float]:
+    """Take one step, and return whether it was the ant's last, and its cost."""
+    before = nest.costs[ANT]
     _advance(rules, walk, nest, action, _slot_of(rules, walk, action))
-    if _walking(rules, walk):
-        return False
-    _come_home(rules, walk, trail, habits, nest, search)
-    return True
+    cost, home = nest.costs[ANT] - before, not _walking(rules, walk)
+    if home:
+        _come_home(rules, walk, trail, habits, nest, search)
+    return home, cost

@@ -9,7 +9,7 @@ from formicary.agents.grid.colonies import GridColony, QLearner
 from formicary.agents.parameters import Parameters
 from formicary.agents.tours.colonies import ClassicTourColony
 from formicary.agents.tours.focused import FocusedColony
-from formicary.envs.basics import InputError, one_of, whole_number
+from formicary.envs.basics import InputError, known_names, one_of, whole_number
 from formicary.envs.grid.problem import Gridworld
 from formicary.envs.loading import load
 from formicary.envs.problem import Problem
@@ -88,8 +88,7 @@ def make_colony(
     """One colony, number `index` of `colonies`, to iterate by hand or to step through an environment."""
     problem = load(problem)
     whole_number("index", index, 0, whole_number("colonies", colonies, 1) - 1)
-    for name in parameters:
-        one_of("an option", name, vars(Parameters()))
+    known_names(parameters, vars(Parameters()))
     own = complete(problem, [Parameters(algorithm, **parameters)])
     count = (
         default_candidates(problem, own) if candidates is None else whole_number("candidates", candidates, 1)

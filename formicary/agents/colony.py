@@ -1,15 +1,18 @@
 """What all colonies have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
 from formicary.agents.parameters import Parameters
 from formicary.envs.basics import Array, InputError
+from formicary.envs.compiled.clock import Deadline
 from formicary.envs.compiled.randomness import new_stream
 from formicary.envs.problem import Problem, Terrain
+
+Value = TypeVar("Value")
 
 
 class Offer(NamedTuple):
@@ -17,6 +20,20 @@ class Offer(NamedTuple):
 
     cost: float
     solution: Any
+
+
+class Pool(list[Any]):
+    """What several colonies have heard alike. Whatever follows from it is worked out once for all."""
+
+    outcome: Any = None
+
+
+def once_for_all(heard: Sequence[Any], work_out: Callable[[], Value]) -> Value:
+    if not isinstance(heard, Pool):
+        return work_out()
+    if heard.outcome is None:
+        heard.outcome = work_out()
+    return heard.outcome
 
 
 class Colony(ABC):
@@ -35,8 +52,17 @@ class Colony(ABC):
     cost: float
 
     def __init__(
-        self, problem: Problem, terrain: Terrain, parameters: Parameters, seed: int, index: int, count: int
+        self,
+        problem: Problem,
+        terrain: Terrain,
+        parameters: Parameters,
+        seed: int,
+        index: int,
+        count: int,
+        deadline: Deadline | None = None,
     ) -> None:
+        """Once the `deadline` has passed, the colony cuts its iterations short."""
+        self.deadline = deadline or Deadline()
         self.problem, self.terrain, self.index, self.colonies = problem, terrain, index, count
         self.parameters: Any = parameters
         self.stream = new_stream(seed, index)
@@ -92,14 +118,14 @@ class Colony(ABC):
         return None
 
     def borrow(self, offered: Sequence[Any]) -> None:  # noqa: B027
-        """Called before `combine`, with what the others lent."""
+        """Called before `combine`, with what all lent, itself included."""
 
     def offer(self) -> Offer:
         return Offer(self.cost, self.best.copy())
 
     def combine(self, offers: Sequence[Offer], unanimous: bool) -> None:
         """Take the best of some offers, its own among them. If `unanimous`, all do the same."""
-        cost, solution = min(offers, key=lambda offer: offer.cost)
+        cost, solution = once_for_all(offers, lambda: min(offers, key=lambda offer: offer.cost))
         if cost < self.cost:
             self.welcome(solution, cost, adopt=True)
 

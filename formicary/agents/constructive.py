@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from formicary.agents import ant_system
-from formicary.agents.ant_system import BEST, Habits, Nest, NoPolish, Trail
+from formicary.agents.ant_system import ANT, BEST, Habits, Nest, NoPolish, Trail
 from formicary.agents.parameters import Parameters
 from formicary.agents.stepping import SteppingColony
-from formicary.envs.basics import Array, one_of
+from formicary.envs.basics import Array, InputError, one_of
 from formicary.envs.problem import NONE, Walk
 
 _KINDS = {"acs": ant_system.ACS, "as": ant_system.ANT_SYSTEM, "mmas": ant_system.MAX_MIN}
@@ -52,6 +52,7 @@ class ConstructiveColony(SteppingColony):
             self.counts,
             self.best,
             np.zeros(terrain.actions, np.float32),
+            self.deadline.passed,
         )
         self._trail = Trail(
             self.pheromone,
@@ -91,20 +92,28 @@ class ConstructiveColony(SteppingColony):
         habits = Habits(ant_system.ACS, 1, 0.0, 0.0, 1.0, 0.0, 1.0, 1.0, False, 0, 0, 0.0, False)
         trail = self._trail._replace(appeal=self.terrain.heuristic.astype(float))
         history = np.zeros(1)
-        ant_system.run_iterations(
-            self.terrain.rules, self.walk, trail, habits, self._nest, self._search, self.starts, history
-        )
+        self._run(trail, habits, history)
         self.visits[:] = self.counts[:] = 0
         self.costs[:] = self.cost = np.inf
         return float(history[0])
+
+    def _run(self, trail: Trail, habits: Habits, history: Array) -> int:
+        terrain, name = self.terrain, self.problem.name
+        walked = ant_system.run_iterations(
+            terrain.rules, self.walk, trail, habits, self._nest, self._search, self.starts, history
+        )
+        if walked != NONE:
+            return walked
+        if not 0 <= (cost := self.costs[ANT]) < np.inf:
+            raise InputError(f"{name}: a walk cost {cost:g}, but its total must be finite and not negative")
+        raise InputError(f"{name}: a walk had not finished after longest_walk, {terrain.longest_walk} moves")
 
     def _parts(self) -> tuple[Any, Walk, Trail, Habits, Nest]:
         return self.terrain.rules, self.walk, self._trail, self._habits, self._nest
 
     def iterate(self, iterations: int = 1) -> Array:
         history = np.zeros(iterations)
-        ant_system.run_iterations(*self._parts(), self._search, self.starts, history)
-        self.solutions += iterations * self.parameters.ants
+        self.solutions += self._run(self._trail, self._habits, history)
         self.cost = float(self.costs[BEST])
         return history
 
@@ -118,8 +127,8 @@ class ConstructiveColony(SteppingColony):
     def _decide(self) -> int:
         return ant_system.decide(*self._parts())
 
-    def _advance(self, action: int, cut_short: bool) -> bool:
-        home = ant_system.advance(*self._parts(), self._search, action)
+    def _advance(self, action: int, cut_short: bool) -> tuple[bool, float]:
+        home, cost = ant_system.advance(*self._parts(), self._search, action)
         self.cost = float(self.costs[BEST])
         self.solutions += home
-        return home
+        return home, cost

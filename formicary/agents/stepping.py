@@ -1,5 +1,6 @@
 """A colony as the agent of an environment: each episode is one ant's walk."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any
@@ -22,6 +23,8 @@ class SteppingColony(Colony):
     walk: Walk
     _walking = _waiting = False
     _action: int | None = None
+    _earned = _spent = 0.0  #: in the present episode
+    _reward_per_cost: float | None = None
 
     @property
     def starts(self) -> Array:
@@ -39,7 +42,7 @@ class SteppingColony(Colony):
             return self._action
         if not self._walking:
             self._set_out(info["position"])
-            self._walking = True
+            self._walking, self._earned, self._spent = True, 0.0, 0.0
         if self.walk.allowed.tobytes() != info["action_mask"].tobytes():
             self._walking = False
             raise InputError(
@@ -55,8 +58,25 @@ class SteppingColony(Colony):
             raise InputError("learn must follow a call of act")
         action, self._action = self._action, None
         ended = bool(terminated or truncated)
-        home = self._waiting or self._advance(action, ended)
+        home = self._waiting
+        if not home:
+            home, cost = self._advance(action, ended)
+            self._insist_on_same_costs(reward, cost)
         self._walking, self._waiting = not (home or ended), home and not ended
+
+    def _insist_on_same_costs(self, reward: float, cost: float) -> None:
+        """A colony learns the costs of its own problem, so the rewards must be those, on any one scale."""
+        self._earned, self._spent = self._earned + reward, self._spent + cost
+        if not reward:
+            return
+        if self._reward_per_cost is None and self._spent:
+            self._reward_per_cost = min(self._earned / self._spent, 0.0)
+        if not math.isclose(self._earned, (self._reward_per_cost or 0) * self._spent, rel_tol=1e-4):
+            self._walking = False
+            raise InputError(
+                f"the rewards do not follow the costs of the colony's problem, {self.problem.name}: give the "
+                "environment the same fixed problem, and pass its rewards on as they are"
+            )
 
     def _checked_place(self, position: Any) -> int:
         return whole_number("position", position, 0, self.terrain.places - 1)
@@ -68,5 +88,5 @@ class SteppingColony(Colony):
     def _decide(self) -> int: ...
 
     @abstractmethod
-    def _advance(self, action: int, cut_short: bool) -> bool:
-        """Make the move, and return whether the ant is home."""
+    def _advance(self, action: int, cut_short: bool) -> tuple[bool, float]:
+        """Make the move, and return whether the ant is home, and what the move cost."""

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -14,6 +14,18 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 class InputError(ValueError):
     """A file, option or argument cannot be used. The message says which, and why."""
+
+
+class UnknownOption(InputError, TypeError):
+    """Also Python's usual error, by which TorchRL and others find out what a function takes."""
+
+
+def known_names(given: Iterable[str], allowed: Collection[str]) -> None:
+    for name in given:
+        if name not in allowed:
+            raise UnknownOption(
+                f"got an unexpected keyword argument {name!r}; the options are {', '.join(allowed)}"
+            )
 
 
 def whole_number(name: str, value: Any, least: int, most: float = 2**62) -> int:

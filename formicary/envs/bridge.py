@@ -10,7 +10,8 @@ import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from formicary.envs.basics import Array, InputError, number, whole_number
+from formicary.envs import palette
+from formicary.envs.basics import Array, InputError, known_names, number, one_of, whole_number
 from formicary.envs.compiled import helper, kernel
 from formicary.envs.compiled.randomness import new_stream, uniform
 from formicary.envs.problem import NONE
@@ -106,6 +107,19 @@ def short_branch_traffic(ratio: float = 2.0, trials: int = 1000, ants: int = 100
     return shares
 
 
+def _picture(shares: Array, ratio: float) -> Array:
+    """The short branch above and the long one below, each as thick as its share of the pheromone."""
+    from PIL import Image, ImageDraw
+
+    image = Image.new("RGB", (320, 240), palette.PAPER)
+    pen, nest, food = ImageDraw.Draw(image), (40, 80), (280, 80)
+    for share, bend in zip(shares, (30, min(80 + 50 * ratio, 220)), strict=True):
+        pen.line([nest, (160, bend), food], palette.PHEROMONE_AMBER, 1 + round(20 * share), "curve")
+    pen.circle(nest, 14, palette.INK)
+    pen.circle(food, 14, palette.GOAL_GREEN)
+    return np.array(image)
+
+
 class DoubleBridgeEnv(gymnasium.Env):
     """The agent chooses for every ant in turn.
 
@@ -114,7 +128,11 @@ class DoubleBridgeEnv(gymnasium.Env):
     terminates when every ant has been to the food and back.
     """
 
-    def __init__(self, ratio: float = 2.0, ants: int = 1000) -> None:
+    metadata = {"render_modes": ["ansi", "rgb_array"], "render_fps": 30}  # noqa: RUF012
+    closed = False
+
+    def __init__(self, ratio: float = 2.0, ants: int = 1000, render_mode: str | None = None) -> None:
+        self.render_mode = one_of("render_mode", render_mode, (None, *self.metadata["render_modes"]))
         self._settings = ratio, ants
         self._bridge, self._point = new_bridge(ratio, ants), NONE
         self.observation_space = gymnasium.spaces.Box(0, np.array([1, 2 * ants, 2 * ants], np.float32))
@@ -131,6 +149,7 @@ class DoubleBridgeEnv(gymnasium.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
+        known_names(options or (), ("minari_autoseed",))
         super().reset(seed=seed)
         self._bridge = new_bridge(*self._settings)
         return self._see()
@@ -143,3 +162,12 @@ class DoubleBridgeEnv(gymnasium.Env):
         cross(self._bridge, self._point, int(action))
         observation, info = self._see()
         return observation, -float(self._bridge.seconds[int(action)]), self._point == NONE, False, info
+
+    def render(self) -> Any:
+        marks = self._bridge.pheromone.sum(axis=0)
+        if self.render_mode == "ansi":
+            return f"{self._bridge.clock[0]:g} s: {marks[SHORT]:g} marks short, {marks[LONG]:g} long"
+        return _picture(marks / (marks.sum() or 1), self._settings[0]) if self.render_mode else None
+
+    def close(self) -> None:
+        self.closed = True

@@ -1,25 +1,39 @@
 """From whatever names a problem to the problem itself."""
 
-import gzip
+import io
+import json
 import os
-import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import platformdirs
 
 from formicary import data
 from formicary.envs.basics import Array, InputError, PathLike, at_most, one_of
+from formicary.envs.formats import headers
+from formicary.envs.formats.files import Source, reading
+from formicary.envs.formats.rows import WORKBOOKS
+from formicary.envs.formats.tables import Table
 from formicary.envs.grid import maps
 from formicary.envs.grid.problem import Gridworld
 from formicary.envs.problem import Problem
-from formicary.envs.tsp import tables, tsplib
+from formicary.envs.tsp.checks import MAX_MATRIX_CITIES
+from formicary.envs.tsp.formats import layouts, objects, stops, tours, tsplib
+from formicary.envs.tsp.formats.reading import Reading
 from formicary.envs.tsp.problem import METRICS, TSP
 
-MAX_FILE_BYTES = 2**30
 _SUFFIXES = ("", ".tsp", ".atsp", ".csv", ".tsv", ".txt", ".map")
+# What people mistake for a problem, by how such a file begins.
+_OTHER_THINGS = {
+    r"version [\d.]+\s+\d+\s+\S+\.map\s": "a Moving AI scenario; give its .map file and a --goal",
+    r"HDF\n": "an HDF5 file; for a saved run, use formicary show or resume",
+    r"PK\x03\x04": "a zip archive; unpack it or, if it is a workbook, end its name in .xlsx",
+    r"\s*<(\?xml|gpx|kml|html|!DOCTYPE)": "XML or HTML; save the places as a table",
+    r'\s*\{[^\[]*"(Feature|FeatureCollection)"': "GeoJSON; save the places as a table",
+}
 
 
 def download_folder() -> Path:
@@ -41,87 +55,152 @@ def find(name: PathLike) -> Path:
     raise InputError(f"{name}: no such file, bundled problem or name under FORMICARY_DATA")
 
 
-@contextmanager
-def reading(path: Path) -> Iterator[str]:
-    """A file's text. Any complaint about it is given the file's name."""
+def _json(source: Source) -> Any:
+    if row := re.search(r"\[\s*\[([^\[\]]*)", source.head):
+        at_most("cities in a matrix", row[1].count(",") + 1, MAX_MATRIX_CITIES)
     try:
-        if path.suffix.lower() == ".gz":
-            with gzip.open(path) as packed:
-                size = 0
-                while block := packed.read(1 << 24):
-                    at_most("unpacked bytes", size := size + len(block), MAX_FILE_BYTES)
-        at_most("bytes", path.stat().st_size, MAX_FILE_BYTES)
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
-            yield file.read(MAX_FILE_BYTES)
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: this is not UTF-8 text; save it as UTF-8") from None
-    except (InputError, OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path}: {error}") from None
+        return json.loads(source.text())
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"not valid JSON: {error}") from None
 
 
-def _read(path: Path, goals: Iterable[Any]) -> Problem:
-    plain = Path(path.stem) if path.suffix.lower() == ".gz" else path
-    suffix = plain.suffix.lower()
-    with reading(path) as text:
-        if not text.strip():
-            raise InputError("the file is empty")
-        if suffix in (".tsp", ".atsp") or (suffix != ".csv" and tsplib.looks_like_tsplib(text)):
-            return tsplib.parse_instance(text, plain.stem)
-        if suffix == ".map" or (suffix not in (".csv", ".tsv") and maps.looks_like_map(text)):
-            return maps.parse_map(text, plain.stem, goals)
-        return tables.parse_table(text, plain.stem)
+def _npy(source: Source) -> Array:
+    try:
+        mapped = source.path.suffix.lower() == ".npy"  # so that its shape is known before it is read
+        return np.load(source.path, "r") if mapped else np.load(io.BytesIO(source.content()))
+    except ValueError as error:
+        raise InputError(f"this is no array of numbers: {error}") from None
+
+
+def _contents(source: Source, how: Reading, goals: Sequence[Any]) -> Any:
+    """A problem, a table, or the Python object that the file holds."""
+    suffix, head, how.name = source.suffix, source.head, source.name
+    if suffix in WORKBOOKS:
+        return layouts.read_table(source, how)
+    if suffix == ".npy":
+        return _npy(source)
+    for sign, thing in _OTHER_THINGS.items():
+        if re.match(sign, head):
+            raise InputError(f"this is {thing}")
+    if not head.strip() and not source.is_large:
+        raise InputError("the file is empty")
+    if suffix == ".json" or re.match(r'\s*(\{\s*"|\[\s*[\[{])', head):
+        return _json(source)
+    if suffix != ".csv" and tsplib.looks_like_tsplib(head):
+        tsplib.refuse_oversized(head)
+        return tsplib.parse_instance(source.text(), how.name)
+    drawn = suffix == ".map" or (suffix not in (".csv", ".tsv") and maps.looks_like_map(head))
+    if drawn or (goals and maps.is_occupancy_table(head)):
+        return maps.parse_map(source.text(maps.MAX_BYTES), how.name, goals)
+    return layouts.read_table(source, how)
+
+
+def _interpret(contents: Any, how: Reading, goals: Sequence[Any], roads: TSP | None) -> Problem:
+    if goals and isinstance(contents, np.ndarray | list) and np.isin(contents, (0, 1, 2)).all():
+        contents = Gridworld.with_goals(np.array(contents), goals, name=how.name)
+    if roads and not isinstance(contents, Problem):
+        table = contents if isinstance(contents, Table) else objects.table_of(contents)
+        if table and table.header and not headers.axes_in(table.header):
+            contents, roads = stops.without_positions(table, roads, how), None
+    if not isinstance(contents, Problem):
+        contents = (layouts if isinstance(contents, Table) else objects).problem_in(contents, how)
+    how.refuse_unused()
+    return stops.with_matrix(contents, roads) if roads and isinstance(contents, TSP) else contents
+
+
+def _read(problem: Any, how: Reading, goals: Sequence[Any] = (), roads: TSP | None = None) -> Problem:
+    if not isinstance(problem, str | os.PathLike):
+        return _interpret(problem, how, goals, roads)
+    with reading(find(problem)) as source:
+        return _interpret(_contents(source, how, goals), how, goals, roads)
+
+
+def _roads(matrix: Any, how: Reading) -> TSP:
+    """It takes the options that only a matrix can mean."""
+    ignored = how.take_ignored()
+    own = [name for name in ignored if name in ("durations", "distances")]
+    if others := [name for name in ignored if name not in own]:
+        how.options["ignore"] = others
+    options = {"ignore": own or None, "directed": how.take("directed")}
+    roads = _read(matrix, Reading("the matrix", how.open_path, _given(options)))
+    if not isinstance(roads, TSP) or roads.matrix is None:
+        raise InputError(f"matrix must hold distances, but is {roads!r}")
+    return roads
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _measured(problem: TSP, distance: str) -> dict[str, Any]:
+    """What changes when distances are taken from the coordinates in another way."""
+    if problem.coordinates is None:
+        raise InputError(f"{problem.name} has no coordinates to measure a distance on")
+    one_of("distance", distance, [each for each in METRICS if each != "matrix"])
+    own_unit = problem.matrix is None and not problem.geographic and distance != "att"
+    changes = {"metric": distance, "matrix": None, "unit": problem.unit if own_unit else None}
+    first_axis = [name for name, values in problem.columns if values == 0]
+    if distance == "great-circle" and not problem.geographic and headers.columns_for("x", first_axis):
+        # On the globe, x is the longitude.
+        columns = [(name, 1 - own if isinstance(own, int) else own) for name, own in problem.columns]
+        return changes | {"coordinates": problem.coordinates[:, ::-1], "columns": columns}
+    return changes | ({"coordinates": problem.positions} if distance == "great-circle" else {})
 
 
 def load(
     problem: Any = None,
     *,
     distance: str | None = None,
-    start: int | str | None = None,
-    end: int | str | None = None,
+    start: Any = None,
+    end: Any = None,
     open_path: bool | None = None,
+    matrix: Any = None,
+    names: str | None = None,
+    ignore: str | Sequence[str] | None = None,
+    sheet: str | None = None,
+    directed: bool | None = None,
     goals: Iterable[tuple[int, int]] | None = None,
     move_costs: Any = None,
 ) -> Problem:
-    """A problem from a path, a name, an array of points or distances, or another problem.
+    """A problem from a path, a name, an array, a data frame, a graph, a list of edges or another problem.
 
-    `distance`, `start`, `end` and `open_path` apply to a TSP; `goals`, which are added to those on
-    the map, and `move_costs` to a gridworld.
+    For a TSP: `distance`, `start`, `end` and `open_path` shape the route, and `matrix` gives the
+    distances between a list of stops. In a table, `names` is the column that names the cities and
+    `ignore` lists columns that shall not count; `sheet` chooses within a workbook, and `directed`
+    says whether listed edges are one-way. For a gridworld: `goals`, which are added to those on the
+    map, and `move_costs`. docs/problems.md has the formats.
     """
     if not isinstance(goals, Iterable | None):
         raise InputError(f"goals must be a list of rows and columns, not {goals!r}")
     goals = [] if goals is None else list(goals)
-    if problem is None or isinstance(problem, str | os.PathLike):
-        problem = _read(find(data.DEFAULT_PROBLEM if problem is None else problem), goals)
-    elif isinstance(problem, Gridworld) and goals:
+    if distance is not None and matrix is not None:
+        raise InputError("give distance or matrix, not both")
+    if not isinstance(problem, Problem | str | os.PathLike | None):
+        # The labels of a graph or a frame may be numbers or tuples, and names come before positions.
+        start, end = (city if isinstance(city, bool | None) else str(city) for city in (start, end))
+    options = _given({"names": names, "ignore": ignore or None, "sheet": sheet, "directed": directed})
+    how = Reading("cities", bool(open_path) or end not in (None, start), options)
+    if isinstance(problem, Gridworld) and goals:
         others = problem.fields()
         problem = Gridworld.with_goals(others.pop("cells"), goals, **others)
-    elif not isinstance(problem, Problem):
-        problem = TSP.from_array(problem)
+    roads = None if matrix is None else _roads(matrix, how)
+    problem = _read(data.DEFAULT_PROBLEM if problem is None else problem, how, goals, roads)
 
-    route = {"distance": distance, "start": start, "end": end, "open_path": open_path}
+    route = {"distance": distance, "start": start, "end": end, "open_path": open_path, "matrix": roads}
     grid = {"goals": goals or None, "move_costs": move_costs}
-    changes: dict[str, Any] = {}
-    for kind, options in ((TSP, route), (Gridworld, grid)):
-        given = {name: value for name, value in options.items() if value is not None}
+    for kind, given in ((TSP, _given(route)), (Gridworld, _given(grid))):
         if given and not isinstance(problem, kind):
             raise InputError(f"{problem.name} is not a {kind.__name__}, so it takes no {' or '.join(given)}")
-        changes |= given
-    changes.pop("goals", None)
-    if changes.pop("distance", None):
-        if problem.coordinates is None:
-            raise InputError(f"{problem.name} has no coordinates to measure a distance on")
-        changes |= {
-            "metric": one_of("distance", distance, [each for each in METRICS if each != "matrix"]),
-            "matrix": None,
-        }
+    changes = _given({"start": start, "end": end, "open_path": open_path, "move_costs": move_costs})
+    if distance is not None:
+        changes |= _measured(problem, distance)
     return problem.replace(**changes) if changes else problem
 
 
 def load_tour(path: PathLike, problem: TSP | None = None) -> Array:
-    """Zero-based cities from a TSPLIB tour, or from a CSV file that formicary wrote.
+    """Zero-based cities from a tour file, or from a list of numbers or names.
 
-    Give the `problem` if its file may number the cities otherwise than 1, 2, 3, ...
+    Give the `problem` for names, and if its file may number the cities otherwise than 1, 2, 3, ...
     """
-    numbers = problem.node_numbers if problem else None
-    with reading(find(path)) as text:
-        return tsplib.parse_tour(text, numbers) if tsplib.looks_like_tsplib(text) else tables.parse_tour(text)
+    with reading(find(path)) as source:
+        return tours.parse_tour(source.text(), problem)

@@ -1,12 +1,14 @@
 """What a problem must offer to get colonies, synchronisation, checkpoints and environments."""
 
 import dataclasses
+import functools
+import math
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from formicary.envs.basics import Array
+from formicary.envs.basics import Array, InputError
 from formicary.envs.compiled import helper
 
 HERE, STEPS = 0, 1
@@ -79,6 +81,18 @@ class Terrain:
     options_in_order: bool = False  #: whether the heuristic never rises from one option to the next
     candidates: Array | None = None  #: the lists that number the slots, if any; run files keep them
 
+    def __post_init__(self) -> None:
+        heuristic = np.asarray(self.heuristic)
+        if heuristic.ndim != 1 or not len(heuristic):
+            raise InputError(
+                f"the heuristic must hold one number for each slot, not the shape {heuristic.shape}"
+            )
+        if not 0 <= heuristic.min() <= heuristic.max() < math.inf:
+            slot = np.argmin((heuristic >= 0) & (heuristic < math.inf))
+            raise InputError(
+                f"the heuristic of slot {slot} is {heuristic[slot]}, but must be finite and not negative"
+            )
+
     @property
     def slots(self) -> int:
         return len(self.heuristic)
@@ -104,12 +118,20 @@ class Problem(ABC):
         return None
 
     @property
+    def infeasible_cost(self) -> float:
+        """A solution that costs this much or more is no answer."""
+        return math.inf
+
+    @property
     def zoned(self) -> bool:
         """Whether the problem itself says where each colony starts."""
         return False
 
     def __init_subclass__(cls) -> None:
         Problem.kinds[cls.__name__] = cls
+
+    def __getstate__(self) -> dict[str, Any]:
+        return without_cached(self)
 
     @abstractmethod
     def terrain(self, candidates: Any = None, spread: bool = False) -> Terrain:
@@ -121,10 +143,6 @@ class Problem(ABC):
     def score(self, solution: Array, cost: float) -> dict[str, Any]:
         """What a result says about a solution: the start, the actions, then -1 as padding."""
         return {"cost": cost, "actions": solution[1:][solution[1:] != NONE].tolist()}
-
-    def reported_cost(self, cost: Any) -> Any:
-        """A colony's cost as the user counts it."""
-        return cost
 
     def zone(self, terrain: Terrain, colony: int, colonies: int) -> Array:
         """The places where a colony's ants start, unless a strategy gives it an area."""
@@ -145,6 +163,15 @@ class Problem(ABC):
 
     def replace(self, **changes: Any) -> Self:
         return type(self)(**{**self.fields(), **changes})
+
+
+def without_cached(owner: object) -> dict[str, Any]:
+    """An object's state for pickling. Its cached properties are made again on demand."""
+    return {
+        name: value
+        for name, value in vars(owner).items()
+        if not isinstance(getattr(type(owner), name, None), functools.cached_property)
+    }
 
 
 def share_out(places: Array, count: int) -> list[Array]:

@@ -1,6 +1,7 @@
 """A run's configuration. With the problem, it decides every iteration."""
 
 import dataclasses
+import inspect
 import json
 from collections.abc import Mapping
 from typing import Any, Self
@@ -9,11 +10,12 @@ import numpy as np
 
 from formicary.agents import catalogue
 from formicary.agents.parameters import Parameters
-from formicary.envs.basics import InputError, one_of, whole_number
+from formicary.envs.basics import InputError, known_names, one_of, whole_number
 from formicary.envs.grid.problem import Gridworld
+from formicary.envs.loading import load
 from formicary.envs.problem import Problem
 from formicary.envs.tsp.problem import TSP
-from formicary.runners.stopping import Stop, default_stop
+from formicary.runners.stopping import OVERTIME, Stop, default_stop
 from formicary.sync import parts
 from formicary.sync.sharing import Sharing
 
@@ -21,7 +23,7 @@ MAX_COLONIES = 4096
 COLONY_OPTIONS = tuple(field.name for field in dataclasses.fields(Parameters))
 STOP_OPTIONS = ("iterations", "seconds", "target", "patience", "stop")
 SYNC_OPTIONS = ("sync", "topology", "schedule")
-PROBLEM_OPTIONS = ("distance", "start", "end", "open_path", "goals", "move_costs")
+PROBLEM_OPTIONS = tuple(inspect.signature(load).parameters)[1:]
 RUN_OPTIONS = ("colonies", "seed", "candidates", "preset", *COLONY_OPTIONS, *SYNC_OPTIONS, *STOP_OPTIONS)
 
 
@@ -68,19 +70,28 @@ class Config:
             settings[name] = values[0] if len(set(values)) == 1 else values
         sharing = self.eras[-1][1]
         settings |= zip(SYNC_OPTIONS, map(parts.label, vars(sharing).values()), strict=True)
-        settings |= vars(self.stop) | {"rule": None, "stop": self.stop.rule and parts.label(self.stop.rule)}
+        settings |= {name: getattr(self.stop, name) for name in STOP_OPTIONS[:-1]}
+        settings["stop"] = self.stop.rule and parts.label(self.stop.rule)
         return {name: value for name, value in settings.items() if value is not None}
 
 
 def known_options(options: Mapping[str, Any], *allowed: str) -> dict[str, Any]:
     """The options that are set. An unknown one is an error."""
-    for name in options:
-        one_of("an option", name, allowed)
+    known_names(options, allowed)
     return {name: value for name, value in options.items() if value is not None}
 
 
 def stop_from(options: Mapping[str, Any]) -> Stop:
-    return Stop(*(options.get(name) for name in STOP_OPTIONS))
+    return Stop(*(options.get(name) for name in STOP_OPTIONS))  # type: ignore[arg-type]
+
+
+def sharing_from(options: Mapping[str, Any], otherwise: Mapping[str, Any], colonies: int) -> Sharing:
+    sharing = Sharing(*(options.get(name, otherwise[name]) for name in SYNC_OPTIONS))
+    asked = [name for name in SYNC_OPTIONS if name in options]
+    if asked and colonies == 1 and not sharing.independent:
+        raise InputError(f"{' and '.join(asked)} has no meaning for one colony; set colonies to 2 or more")
+    sharing.sources(colonies, np.random.default_rng(0))
+    return sharing
 
 
 def _wishes(options: Mapping[str, Any], count: int) -> list[Parameters]:
@@ -109,14 +120,14 @@ def configure(problem: Problem, options: Mapping[str, Any], workers: int) -> Con
     given = known_options(options, *RUN_OPTIONS)
     longest_list = max((len(value) for value in given.values() if isinstance(value, list | tuple)), default=1)
     count = whole_number("colonies", given.get("colonies", max(workers, longest_list)), 1, MAX_COLONIES)
-    wishes = _wishes(given, count)
+    wishes, preset_sharing = _wishes(given, count), {}
     if "preset" in given:
         one_of("preset", given["preset"], ("thesis",))
         for index, own in enumerate(wishes):
             if own.algorithm not in (None, "acs"):
                 raise InputError(f"the preset thesis is a setting of acs, not of {own.algorithm}")
             wishes[index] = own.over(catalogue.thesis_parameters(problem, index, count))
-        given = {"sync": "aoe", "topology": "master", "schedule": "once:30", **given}
+        preset_sharing = {"sync": "aoe", "topology": "master", "schedule": "once:30"}
         if isinstance(problem, TSP):
             given.setdefault("candidates", max(1, problem.cities // 3))
         if not given.keys() & set(STOP_OPTIONS):
@@ -128,15 +139,11 @@ def configure(problem: Problem, options: Mapping[str, Any], workers: int) -> Con
         if isinstance(problem, Gridworld):
             raise InputError("candidates has no meaning on a grid")
         candidates = whole_number("candidates", given["candidates"], 1)
-    sharing = Sharing(
-        given.get("sync", "aoe-areas"),
-        given.get("topology", "full"),
-        given.get("schedule", f"every:{_default_period(colonies)}"),
-    )
-    sharing.sources(count, np.random.default_rng(0))
+    usual = {"sync": "aoe-areas", "topology": "full", "schedule": f"every:{_default_period(colonies)}"}
+    sharing = sharing_from(given, usual | preset_sharing, count)
     stop = stop_from(given)
     if (stop.iterations, stop.seconds, stop.patience, stop.rule) == (None,) * 4:
-        stop = dataclasses.replace(default_stop(problem, colonies), target=stop.target)
+        stop = dataclasses.replace(default_stop(problem, colonies), target=stop.target, overtime=OVERTIME)
     config = Config(
         whole_number("seed", given.get("seed", 0), 0), candidates, colonies, ((0, sharing),), stop
     )

@@ -10,6 +10,7 @@ from formicary.envs.grid.problem import Gridworld
 from formicary.envs.problem import NONE, Problem
 from formicary.envs.tsp.problem import TSP
 from formicary.runners.config import Config
+from formicary.runners.launcher import launcher_rank
 from formicary.runners.result import Result
 from formicary.runners.run import Run
 from formicary.runners.store.reader import RunFile
@@ -77,7 +78,12 @@ class Replay:
     @property
     def result(self) -> Result:
         return Result.of(
-            self.problem, self.file.best(), self.file.attrs["stopped"], self.settings, str(self.file.path)
+            self.problem,
+            self.file.best(),
+            self.file.attrs["stopped"],
+            self.settings,
+            str(self.file.path),
+            launcher_rank(),
         )
 
     @functools.cached_property
@@ -109,7 +115,7 @@ class Replay:
 
     def _insist_on_history(self, run: Run) -> None:
         history, iteration = self.file.history, run.progress.iteration
-        costs = [self.problem.reported_cost(colony.cost) for colony in run.colonies.values()]
+        costs = [colony.cost for colony in run.colonies.values()]
         if not (history.cost[history.iteration == iteration] == costs).all():
             raise NotRepeatable(
                 f"{self.file.path}: iteration {iteration} cannot be recomputed with these versions of "

@@ -7,9 +7,8 @@ from typing import Any
 
 from formicary.envs.basics import Array, InputError, PathLike
 from formicary.envs.problem import Problem
-from formicary.envs.tsp import tables, tsplib
+from formicary.envs.tsp.formats import answers
 from formicary.envs.tsp.problem import TSP
-from formicary.runners.transport import launcher_rank
 
 
 def refuse_existing(path: PathLike) -> None:
@@ -34,15 +33,24 @@ class Result:
     stopped: str  #: which stop was reached, or "interrupted" or "unfinished"
     settings: dict[str, Any]  #: every option as it was used
     out: str | None
+    rank: int = 0  #: of this process in the run; only rank 0 writes files
 
     @classmethod
     def of(
-        cls, problem: Problem, best: dict[str, Any], stopped: str, settings: dict[str, Any], out: str | None
+        cls,
+        problem: Problem,
+        best: dict[str, Any],
+        stopped: str,
+        settings: dict[str, Any],
+        out: str | None,
+        rank: int,
     ) -> "Result":
         """From what a run file keeps under ``best``."""
         solution, cost = best["solution"], float(best["cost"])
         counts = int(best["iterations"]), int(best["solutions"]), float(best["seconds"])
-        return cls(problem, solution, cost, problem.score(solution, cost), *counts, stopped, settings, out)
+        return cls(
+            problem, solution, cost, problem.score(solution, cost), *counts, stopped, settings, out, rank
+        )
 
     def __getattr__(self, name: str) -> Any:
         try:
@@ -56,20 +64,16 @@ class Result:
         return {"problem": self.problem.name, **self.score, **{name: getattr(self, name) for name in facts}}
 
     def write_tour(self, path: PathLike) -> None:
-        """Write a new file: CSV if its name ends in ``.csv``, and otherwise a TSPLIB tour.
+        """Write a new ``.csv``, ``.tsv``, ``.json``, ``.geojson``, ``.gpx`` or TSPLIB ``.tour`` file.
 
-        Under mpiexec only rank 0 writes.
+        Of the ranks of a run, only the first writes.
         """
         if not isinstance(self.problem, TSP):
             raise InputError(f"{self.problem.name} is not a TSP, so there is no tour to write")
-        if launcher_rank():
-            return
-        refuse_existing(path)
-        if Path(path).suffix.lower() == ".csv":
-            # Spreadsheets need the byte order mark to read accents.
-            Path(path).write_text(tables.format_tour(self.problem, self.tour), "utf-8-sig")
-        else:
-            Path(path).write_text(tsplib.format_tour(self.problem, self.tour), "utf-8")
+        text = answers.format_route(self.problem, self.tour, path)
+        if self.rank == 0:
+            refuse_existing(path)
+            Path(path).write_text(text, "utf-8")
 
     def headline(self) -> str:
         figures = []
@@ -78,6 +82,8 @@ class Result:
                 figures.append(f"{value:.3f}% above the optimum")
             elif isinstance(value, int | float):
                 figures.append(f"{name.replace('_', ' ')} {value:,.{15 if isinstance(value, int) else 7}g}")
+            elif name == "unit" and value and figures:
+                figures[-1] += f" {value}"
         return f"{self.problem.name}: {', '.join(figures)}"
 
     def effort(self) -> str:
@@ -96,4 +102,7 @@ class Interrupted(KeyboardInterrupt):
 
     def __init__(self, result: Result | None, signal: int, out: str | None) -> None:
         super().__init__(f"interrupted; continue with: formicary resume {out}" if out else "interrupted")
-        self.result, self.signal, self.out = result, signal, out
+        self.result, self.signal, self.out = result, int(signal), out
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.result, self.signal, self.out)

@@ -2,6 +2,8 @@
 
 import copy
 import dataclasses
+import functools
+import itertools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -10,6 +12,7 @@ import numpy as np
 from formicary.agents.catalogue import colony_kinds, needs_spread
 from formicary.agents.colony import Colony
 from formicary.envs.basics import Array
+from formicary.envs.compiled.clock import Deadline
 from formicary.envs.problem import Problem
 from formicary.runners.config import Config
 from formicary.runners.transport import Threads
@@ -42,26 +45,29 @@ class Run:
         transport: Threads,
         fresh: bool = True,
         candidates: Array | None = None,
+        deadline: Deadline | None = None,
     ) -> None:
         """A run that is not `fresh` must be restored before anything else. A saved one has `candidates`."""
         self.problem, self.config, self.transport = problem, config, transport
-        self.count = len(config.colonies)
+        self.count, self.deadline = len(config.colonies), deadline or Deadline()
         self.progress = Progress.at_start(self.count)
-        self.colonies = transport.locally(lambda: self._found_colonies(candidates))
-        if fresh:
-            transport.locally(lambda: self._each(lambda index: self.colonies[index].begin(), self.colonies))
+        self.set_up_cut_short = any(transport.together(lambda: self._set_up(candidates, fresh)))
 
-    def _found_colonies(self, saved: Array | None) -> dict[int, Colony]:
+    def _set_up(self, saved: Array | None, fresh: bool) -> bool:
+        """Return whether the deadline passed meanwhile."""
         problem, config = self.problem, self.config
         candidates = config.candidates if saved is None else saved
         self.terrain = problem.terrain(candidates, needs_spread(config.colonies))
-        return {
+        self.colonies: dict[int, Colony] = {
             index: colony_kinds(problem)[str(own.algorithm)](
-                problem, self.terrain, own, config.seed, index, self.count
+                problem, self.terrain, own, config.seed, index, self.count, self.deadline
             )
             for index, own in enumerate(config.colonies)
             if self._rank_of(index) == self.transport.rank
         }
+        if fresh:
+            self._each(lambda index: self.colonies[index].begin(), self.colonies)
+        return bool(self.deadline.passed[0])
 
     def _rank_of(self, colony: int) -> int:
         return colony % self.transport.size
@@ -99,7 +105,7 @@ class Run:
 
         by_rank = self.transport.together(lambda: (self._each(work, self.colonies), report()))
         histories, readings = zip(*self._in_order(share for share, _ in by_rank), strict=True)
-        costs = self.problem.reported_cost(np.column_stack(histories))
+        costs = np.column_stack(histories)
         self.progress.advance(costs, readings)
         self.enter_era()
         return Stride(costs, [each for _, each in by_rank])
@@ -144,23 +150,31 @@ class Run:
         sharing, transport = self.config.sharing_at(self.progress.iteration), self.transport
         strategy = sharing.strategy
         sources = sharing.sources(self.count, self._generator(_TOPOLOGY))
-        listeners = [colony for colony in range(self.count) if due[colony] and sources[colony]]
-        all_hear_all = all(len(heard) == self.count - 1 for heard in sources)
-        meeting = Meeting(everyone_came=bool(due.all()), unanimous=bool(due.all()) and all_hear_all)
+        listeners = [
+            colony for colony in range(self.count) if due[colony] and (not sources or sources[colony])
+        ]
+        meeting = Meeting(everyone_came=bool(due.all()), unanimous=bool(due.all()) and not sources)
         central = getattr(sharing.topology, "central", False)
         merger_of = {colony: 0 if central else self._rank_of(colony) for colony in listeners}
-        routes = {
-            (sender, self._rank_of(sender), merger_of[colony])
-            for colony in listeners
-            for sender in (colony, *sources[colony])
-        }
+        wanted = (
+            ((sender, merger_of[colony]) for colony in listeners for sender in (colony, *sources[colony]))
+            if sources
+            else itertools.product(range(self.count), set(merger_of.values()))
+        )
+        routes = {(sender, self._rank_of(sender), merger) for sender, merger in wanted}
 
         speakers = sorted({sender for sender, origin, _ in routes if origin == transport.rank})
         said = transport.locally(lambda: {index: strategy.share(self.colonies[index]) for index in speakers})
         heard = self._deliver(said, routes)
+        everyone = [] if sources else [heard[sender] for sender in sorted(heard)]
+        merge_all = functools.cache(lambda: strategy.merge_all(everyone))
 
         def merge(colony: int) -> Lesson:
-            return strategy.merge(heard[colony], [heard[sender] for sender in sources[colony]])
+            if sources:
+                return strategy.merge(heard[colony], [heard[sender] for sender in sources[colony]])
+            if hasattr(strategy, "merge_all"):
+                return merge_all()
+            return strategy.merge(heard[colony], everyone[:colony] + everyone[colony + 1 :])
 
         if central:
             lessons = transport.locally(lambda: self._each(merge, listeners if transport.rank == 0 else ()))

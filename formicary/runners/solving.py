@@ -1,22 +1,15 @@
 """`solve`, `resume` and `branch`. Under mpiexec every rank calls them, and gets the same result."""
 
-import contextlib
 import dataclasses
-import itertools
 import os
-import re
-import time
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import formicary.envs.tsp.neighbours  # noqa: F401  (imports scipy now, before the clock starts)
-from formicary.envs.basics import Array, InputError, PathLike, whole_number
+from formicary.envs.basics import InputError, PathLike, whole_number
 from formicary.envs.compiled.clock import working_clock
-from formicary.envs.loading import load
-from formicary.envs.problem import Problem
+from formicary.envs.problem import NONE
+from formicary.runners.agreement import agreed_problem, insist_on_agreement
 from formicary.runners.config import (
     PROBLEM_OPTIONS,
     RUN_OPTIONS,
@@ -25,18 +18,16 @@ from formicary.runners.config import (
     Config,
     configure,
     known_options,
+    sharing_from,
     stop_from,
 )
-from formicary.runners.driver import Driver, Observer, noting_signals
+from formicary.runners.driver import Observer
 from formicary.runners.replay import Replay
 from formicary.runners.result import Result
-from formicary.runners.run import Checkpoint, Run
+from formicary.runners.session import Beginning, Session
 from formicary.runners.stopping import Stop
-from formicary.runners.store.layout import parts_folder
 from formicary.runners.store.reader import RunFile
-from formicary.runners.store.writer import Writer, is_taken
-from formicary.runners.transport import Threads, connect
-from formicary.sync.sharing import Sharing
+from formicary.runners.transport import Threads
 
 
 def solve(
@@ -44,34 +35,34 @@ def solve(
     *,
     out: PathLike | bool | None = None,
     checkpoint_every: int | None = None,
+    comm: Any = None,
     observer: Observer | None = None,
     transport: Threads | None = None,
     **options: Any,
 ) -> Result:
-    """Run colonies on a problem: a path, a name, an array of points or distances, or a `Problem`.
+    """Run colonies on a problem: anything that `load` takes.
 
     The options are those of ``formicary run``, listed in docs/running.md. With `out` the run is
-    saved there, or for True under a new name in ``runs/``. `observer` is called on rank 0 with the
-    configuration and the progress, several times a second.
+    saved there, or for True under a new name in ``runs/``. The ranks of `comm`, an mpi4py
+    communicator, make the run together; by default all that the launcher started. `observer` is
+    called on rank 0 with the configuration and the progress, several times a second.
     """
-    began, transport = working_clock(), transport or connect()
-    given = known_options(options, *PROBLEM_OPTIONS, *RUN_OPTIONS)
-    shaping = {name: given.pop(name) for name in PROBLEM_OPTIONS if name in given}
-    # Rank 0's problem and settings are the run's, even if a script draws others on each rank.
-    loaded = transport.from_root(lambda: load(problem, **shaping))
-    own = transport.locally(lambda: configure(loaded, given, transport.size * transport.workers))
-    config = Config.from_json(transport.from_root(own.to_json)) if transport.size > 1 else own
-    session = _Session(transport, began, checkpoint_every, observer)
-    with session:
-        if out:
-            transport.from_root(lambda: session.open(out, loaded.name).insist_on_new())
-        return session.finish(loaded, config, new=True)
+    with Session(comm, transport, checkpoint_every, observer) as session:
+        ranks = session.transport
+        given = ranks.locally(lambda: known_options(options, *PROBLEM_OPTIONS, *RUN_OPTIONS))
+        shaping = {name: given.pop(name) for name in PROBLEM_OPTIONS if name in given}
+        loaded = agreed_problem(ranks, problem, shaping)
+        config = ranks.locally(lambda: configure(loaded, given, ranks.size * ranks.workers))
+        insist_on_agreement(ranks, lambda: config.options() | {"checkpoint_every": checkpoint_every})
+        ranks.from_root(lambda: session.open(out, loaded.name).insist_on_new() if out else None)
+        return session.finish(Beginning(loaded, config))
 
 
 def resume(
     path: PathLike,
     *,
     checkpoint_every: int | None = None,
+    comm: Any = None,
     observer: Observer | None = None,
     transport: Threads | None = None,
     **stop: Any,
@@ -80,21 +71,30 @@ def resume(
 
     `iterations` and `seconds` are totals, counted from the start of the run.
     """
-    session = _Session(transport or connect(), working_clock(), checkpoint_every, observer)
-    given = known_options(stop, *STOP_OPTIONS)
 
-    def reopen() -> tuple[Problem, Config, Array | None]:
+    def reopen() -> Beginning:
         RunFile(path).close()  # refuse a bad file before anything is made beside it
         writer = session.open(path)
         with Replay(path) as replay:
-            config = _with_stop(replay.config, given, replay.iterations)
+            config = _with_stop(replay.config, known_options(stop, *STOP_OPTIONS), replay.iterations)
             if replay.checkpoints:
                 session.checkpoint = replay.file.checkpoint(replay.iterations)
             writer.carry_on(replay.file, config)
-            return replay.problem, config, replay.file.candidates
+            best = replay.file.best() if replay.file.has_best else None
+            quick = best if best and best["colony"] == NONE else None
+            seconds = (
+                session.checkpoint.progress.seconds
+                if session.checkpoint
+                else quick["seconds"]
+                if quick
+                else 0
+            )
+            return Beginning(replay.problem, config, replay.file.candidates, float(seconds), quick)
 
-    with session:
-        return session.finish(*session.transport.from_root(reopen))
+    with Session(comm, transport, checkpoint_every, observer) as session:
+        asked = {"run file": os.fspath(path), "checkpoint_every": checkpoint_every, **stop}
+        insist_on_agreement(session.transport, lambda: asked)
+        return session.finish(session.transport.from_root(reopen))
 
 
 def branch(
@@ -103,6 +103,7 @@ def branch(
     out: PathLike | bool = True,
     *,
     checkpoint_every: int | None = None,
+    comm: Any = None,
     observer: Observer | None = None,
     transport: Threads | None = None,
     **options: Any,
@@ -111,14 +112,11 @@ def branch(
 
     `sync`, `topology`, `schedule` and the stop may change.
     """
-    session = _Session(transport or connect(), working_clock(), checkpoint_every, observer)
-    given = known_options(options, *SYNC_OPTIONS, *STOP_OPTIONS)
 
-    at = whole_number("the iteration to branch at", at, 0)
-
-    def rewind() -> tuple[Problem, Config, Array | None]:
+    def rewind(at: int) -> Beginning:
+        given = known_options(options, *SYNC_OPTIONS, *STOP_OPTIONS)
         with Replay(path) as parent:
-            whole_number("the iteration to branch at", at, 0, parent.iterations)
+            at = whole_number("the iteration to branch at", at, 0, parent.iterations)
             config = _with_sharing(_with_stop(parent.config, given, at), given, at)
             history = parent.file.history.rows(parent.file.history.iteration <= at)
             checkpoints = {each: parent.file.checkpoint(each) for each in parent.checkpoints if each < at}
@@ -129,13 +127,16 @@ def branch(
                 session.checkpoint = checkpoints[at] = run.snapshot()  # type: ignore[assignment]
                 history.synced[history.iteration == at] = run.due()
             origin = {"path": os.fspath(path), "run": parent.file.attrs["run"], "iteration": at}
-            setting = parent.problem, config, parent.file.candidates
-            session.open(out, parent.problem.name).begin(*setting, history, checkpoints, origin)
+            writer = session.open(out, parent.problem.name)
+            writer.begin(parent.problem, config, parent.file.candidates, history, checkpoints, origin)
             session.began = working_clock()
-            return setting
+            seconds = checkpoints[at].progress.seconds if at else 0.0
+            return Beginning(parent.problem, config, parent.file.candidates, seconds)
 
-    with session:
-        return session.finish(*session.transport.from_root(rewind))
+    with Session(comm, transport, checkpoint_every, observer) as session:
+        asked = {"run file": os.fspath(path), "at": at, "checkpoint_every": checkpoint_every, **options}
+        insist_on_agreement(session.transport, lambda: asked)
+        return session.finish(session.transport.from_root(lambda: rewind(at)))
 
 
 def _with_stop(config: Config, given: Mapping[str, Any], reached: int) -> Config:
@@ -150,63 +151,8 @@ def _with_stop(config: Config, given: Mapping[str, Any], reached: int) -> Config
 
 
 def _with_sharing(config: Config, given: Mapping[str, Any], at: int) -> Config:
-    old = config.sharing_at(at)
-    new = Sharing(
-        *(given.get(name, part) for name, part in zip(SYNC_OPTIONS, vars(old).values(), strict=True))
-    )
-    new.sources(len(config.colonies), np.random.default_rng(0))
     if not given.keys() & set(SYNC_OPTIONS):
         return config
+    old = dict(zip(SYNC_OPTIONS, vars(config.sharing_at(at)).values(), strict=True))
+    new = sharing_from(given, old, len(config.colonies))
     return dataclasses.replace(config, eras=(*(era for era in config.eras if era[0] < at), (at, new)))
-
-
-def _fresh_path(name: str) -> Path:
-    stem = re.sub(r"[^\w.-]", "_", name)[:100] + time.strftime("-%Y%m%d-%H%M%S")
-    for attempt in itertools.count(1):
-        path = Path("runs", f"{stem}{f'-{attempt}' * (attempt > 1)}.h5")
-        with contextlib.suppress(FileExistsError):
-            if not is_taken(path):
-                parts_folder(path).mkdir(parents=True)  # claims the name
-                break
-    return path
-
-
-class _Session(contextlib.ExitStack):
-    """One sitting of a run. Only rank 0 has the writer and the checkpoint to start from."""
-
-    def __init__(
-        self, transport: Threads, began: float, checkpoint_every: int | None, observer: Observer | None
-    ) -> None:
-        super().__init__()
-        self.transport, self.began, self.observer = transport, began, observer
-        self.checkpoint_every = (
-            None if checkpoint_every is None else whole_number("checkpoint_every", checkpoint_every, 1)
-        )
-        self.writer: Writer | None = None
-        self.checkpoint: Checkpoint | None = None
-
-    def open(self, out: PathLike | bool, name: str = "") -> Writer:
-        self.writer = self.enter_context(Writer(_fresh_path(name) if isinstance(out, bool) else out))
-        return self.writer
-
-    def finish(
-        self, problem: Problem, config: Config, candidates: Array | None = None, new: bool = False
-    ) -> Result:
-        out, restoring, waited = self.transport.from_root(
-            lambda: (
-                str(self.writer.path) if self.writer else None,
-                self.checkpoint is not None,
-                working_clock() - self.began,
-            )
-        )
-        began = working_clock() - waited
-        caught = self.enter_context(noting_signals(alone=self.transport.size == 1))
-        run = Run(problem, config, self.transport, fresh=not restoring, candidates=candidates)
-        if new:  # only now, so that a run refused in set-up leaves no file
-            self.transport.from_root(
-                lambda: self.writer.begin(problem, config, run.terrain.candidates) if self.writer else None
-            )
-        if restoring:
-            run.restore(self.checkpoint)
-            self.checkpoint = None
-        return Driver(run, began, out, self.writer, self.checkpoint_every, self.observer).finish(caught)

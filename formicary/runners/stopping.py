@@ -14,6 +14,10 @@ from formicary.sync import parts
 from formicary.sync.protocols import IMPROVEMENT, Progress
 from formicary.sync.schedules import NEVER
 
+OVERTIME = 10
+# An iteration may outlast a time limit by this share of it and these seconds, so that most end whole.
+_GRACE_SHARE, _GRACE_SECONDS = 0.02, 0.15
+
 
 class StopRule(Protocol):
     def reached(self, progress: Progress) -> bool:
@@ -29,6 +33,7 @@ class Stop:
     target: float | None = None  #: a cost at or below this
     patience: int | None = None  #: iterations without a better solution
     rule: Any = None
+    overtime: int = 1  #: times as many iterations are allowed while no solution is an answer
 
     def __post_init__(self) -> None:
         for name in ("iterations", "patience"):
@@ -40,12 +45,20 @@ class Stop:
         if self.rule is not None:
             object.__setattr__(self, "rule", parts.make("stop rule", self.rule))
 
-    def reason(self, progress: Progress) -> str | None:
+    @property
+    def cut_off(self) -> float:
+        """The seconds after which an iteration is cut short."""
+        return math.inf if self.seconds is None else self.seconds * (1 + _GRACE_SHARE) + _GRACE_SECONDS
+
+    def reason(self, progress: Progress, infeasible_cost: float) -> str | None:
         if not progress.iteration:
             return None
+        cost = progress.costs.min()
+        answered = cost < infeasible_cost
         reached = {
-            "target": self.target is not None and progress.costs.min() <= self.target * (1 + IMPROVEMENT),
-            "iterations": progress.iteration >= (self.iterations or NEVER),
+            "target": self.target is not None and answered and cost <= self.target * (1 + IMPROVEMENT),
+            "iterations": progress.iteration
+            >= (self.iterations or NEVER) * (1 if answered else self.overtime),
             "patience": progress.iteration - progress.best_at >= (self.patience or NEVER),
             "rule": self.rule is not None and self.rule.reached(progress),
             "seconds": self.seconds is not None and progress.seconds >= self.seconds,
@@ -54,7 +67,8 @@ class Stop:
 
     def horizon(self, progress: Progress) -> int:
         """How many iterations may pass before a stop other than the clock could be reached."""
-        if self.target is not None or self.rule is not None:
+        in_overtime = progress.iteration >= (self.iterations or NEVER)
+        if self.target is not None or self.rule is not None or in_overtime:
             return 1
         ends = (self.iterations or NEVER, progress.best_at + (self.patience or NEVER))
         return min(ends) - progress.iteration

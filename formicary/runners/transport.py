@@ -3,25 +3,22 @@
 import os
 import pickle
 import sys
+import time
 import traceback
 from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from formicary.envs.basics import InputError
+from formicary.runners import launcher
 
 Value = TypeVar("Value")
-_LAUNCHER_SIZES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE")
-_LAUNCHER_RANKS = ("PMI_RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK")
+_LARGEST_GATHERED = 1 << 16  #: bytes; MPI counts those of a whole gather in 32 bits
+_SECONDS_TO_JOIN = 30.0
 
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def launcher_rank() -> int:
-    """This process's rank by the launcher's account, which needs no working MPI library."""
-    return next((int(os.environ[name]) for name in _LAUNCHER_RANKS if name in os.environ), 0)
 
 
 class Threads:
@@ -32,6 +29,13 @@ class Threads:
     def __init__(self, workers: int | None = None) -> None:
         self.workers = workers or available_cores()
         self._pool: ThreadPoolExecutor | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
 
     def map(self, work: Callable[[Any], Value], items: Iterable[Any]) -> list[Value]:
         """`work` on each of this rank's items."""
@@ -63,12 +67,16 @@ class Threads:
 class Ranks(Threads):
     """MPI. A rank takes its colonies in turn."""
 
-    def __init__(self, world: Any) -> None:
+    def __init__(self, comm: Any) -> None:
         from mpi4py.util import pkl5  # its messages may exceed 2 GiB
 
         super().__init__(1)
-        self._world, self._large = world, pkl5.Intracomm(world)
-        self.rank, self.size = world.rank, world.size
+        self._world = comm.Dup()  # so that no message of the host's is taken for one of ours
+        self._large = pkl5.Intracomm(self._world)
+        self.rank, self.size = comm.rank, comm.size
+
+    def __exit__(self, *_: object) -> None:
+        self._world.Free()
 
     def together(self, work: Callable[[], Value]) -> list[Value]:
         failure = None
@@ -77,7 +85,10 @@ class Ranks(Threads):
         except BaseException as error:  # a rank that left alone would hang the rest
             failure = error
             outcome = pickle.dumps(self._portable(error)), True
-        outcomes = self._world.allgather(outcome)
+        outcomes = self._world.allgather(outcome if len(outcome[0]) <= _LARGEST_GATHERED else None)
+        for rank in range(self.size):
+            if outcomes[rank] is None:
+                outcomes[rank] = self._large.bcast(outcome if rank == self.rank else None, root=rank)
         if failure is not None:
             raise failure
         for packed, failed in outcomes:
@@ -86,6 +97,8 @@ class Ranks(Threads):
         return [pickle.loads(packed) for packed, _ in outcomes]
 
     def _portable(self, error: BaseException) -> BaseException:
+        if isinstance(error, KeyboardInterrupt):
+            return KeyboardInterrupt()
         if isinstance(error, InputError | OSError):
             return InputError(str(error)) if isinstance(error, InputError) else OSError(*error.args)
         return RuntimeError(f"rank {self.rank} failed:\n{''.join(traceback.format_exception(error))}")
@@ -106,16 +119,14 @@ class Ranks(Threads):
             traceback.print_exc()
             sys.stderr.flush()
             self._world.Abort(1)
+            raise  # MPICH's Abort may return
         return received
 
 
-def connect() -> Threads:
-    """MPI if a launcher started this process, and threads otherwise."""
-    launched = max(int(os.environ.get(name, 1)) for name in _LAUNCHER_SIZES)
-    if not any(name in os.environ for name in _LAUNCHER_RANKS):
-        return Threads()
+def _world_of(launched: launcher.Launch) -> Any:
     import mpi4py
 
+    alone = f"For a separate run in each process, set {launcher.SWITCH}=off"
     if "mpi4py.MPI" not in sys.modules:
         # Under the wrong launcher MPI_Init may abort, so the library is looked at first.
         mpi4py.rc(initialize=False, finalize=True)
@@ -123,16 +134,59 @@ def connect() -> Threads:
         from mpi4py import MPI
     except (ImportError, RuntimeError) as error:
         raise InputError(
-            f"started by mpiexec, but no MPI library could be loaded ({str(error).splitlines()[0]}); "
-            "install the extra mpi, or set MPI4PY_LIBMPI to your library"
+            f"started as a rank, but no MPI library could be loaded ({str(error).splitlines()[0]}); "
+            f"install the extra mpi, or set MPI4PY_LIBMPI to your library. {alone}"
         ) from None
     library = MPI.get_vendor()[0]
     mismatched = "OMPI_COMM_WORLD_SIZE" in os.environ and library != "Open MPI"
-    if not (mismatched or MPI.Is_initialized()):
+    # With no such variable, srun offers the tasks no way to find each other.
+    unplugged = "SLURM_STEP_NUM_TASKS" in os.environ and not any(
+        name.startswith(("PMI_", "PMIX_", "OMPI_COMM_")) for name in os.environ
+    )
+    if not (mismatched or unplugged or MPI.Is_initialized()):
         MPI.Init_thread(MPI.THREAD_FUNNELED)
-    if mismatched or MPI.COMM_WORLD.size == 1 < max(launched, launcher_rank() + 1):
-        raise InputError(
-            f"the MPI library is {library}, but the launcher belongs to another MPI. Use that library's "
-            "own mpiexec, or set MPI4PY_LIBMPI to the launcher's library"
+    if not MPI.Is_initialized() or MPI.COMM_WORLD.size == 1 < max(launched.ranks or 1, launched.rank + 1):
+        remedy = (
+            "Pass --mpi=pmi2 to srun for MPICH, or --mpi=pmix for Open MPI"
+            if "SLURM_STEP_NUM_TASKS" in os.environ
+            else "Use that library's own mpiexec, or set MPI4PY_LIBMPI to the launcher's library"
         )
-    return Ranks(MPI.COMM_WORLD)
+        raise InputError(
+            f"the MPI library is {library}, but the launcher belongs to another MPI or to none. "
+            f"{remedy}. {alone}"
+        )
+    return MPI.COMM_WORLD
+
+
+def _wait_for_all(world: Any) -> None:
+    """A call that only some ranks make would wait for the others for ever."""
+    arrived, began = world.Ibarrier(), time.monotonic()
+    while not arrived.Test():
+        waited = time.monotonic() - began
+        if waited > _SECONDS_TO_JOIN:
+            raise InputError(
+                f"not every rank has made this call within {_SECONDS_TO_JOIN:g} s. Pass comm=MPI.COMM_SELF "
+                "to run on this rank alone, or comm=MPI.COMM_WORLD to wait for the others without a limit"
+            )
+        time.sleep(min(waited / 100, 0.01))
+
+
+def launched_world() -> Any:
+    """The communicator of all that a launcher started, or None if this process runs by itself."""
+    launched = launcher.launch()
+    if launched is None or launched.alone:
+        return None
+    return _world_of(launched)
+
+
+def connect(comm: Any = None) -> Threads:
+    """The ranks of `comm`; by default those of the launcher if there is one, and otherwise threads."""
+    if comm is None:
+        if (comm := launched_world()) is None:
+            return Threads(1 if launcher.launch() else None)
+        _wait_for_all(comm)
+    elif not (hasattr(comm, "Dup") and comm and not comm.Is_inter()):
+        raise InputError(f"comm must be an mpi4py communicator that this rank belongs to, not {comm!r}")
+    if launcher.launch():
+        launcher.claim_rank()
+    return Ranks(comm)

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from formicary.agents.colony import Colony, Offer
+from formicary.agents.colony import Colony, Offer, Pool
 from formicary.envs.basics import Array, one_of
+from formicary.envs.problem import NONE
 from formicary.sync.parts import register
 from formicary.sync.protocols import Lesson, Meeting
 
@@ -24,6 +25,7 @@ class News(NamedTuple):
 @dataclasses.dataclass(frozen=True)
 class AreaLesson(Lesson):
     loans: Sequence[Any] = ()
+    sole_senders: Array | None = None  #: for each of the slots, the one colony that told of it, or -1
 
     def teach(self, colony: Colony, meeting: Meeting) -> None:
         if colony.lends_trails:
@@ -34,7 +36,7 @@ class AreaLesson(Lesson):
             self._note_old_news(colony, meeting.unanimous)
         colony.expert_before = colony.slots_in_area()
         colony.expert_after = colony.expert_before.copy()
-        colony.expert_after[self.slots] = True
+        colony.expert_after[np.compress(self.sole_senders != colony.index, self.slots)] = True  # type: ignore[arg-type]
         super().teach(colony, meeting)
 
     def _note_old_news(self, colony: Colony, unanimous: bool) -> None:
@@ -83,12 +85,23 @@ class AoeByAreas:
         )
 
     def merge(self, own: News, heard: Sequence[News]) -> Lesson:
-        slots, values = [news.slots.astype(np.intp) for news in heard], [news.pheromone for news in heard]
-        if own.higher_is_better:
-            return AreaLesson.of_highest(slots, values)
-        everyone = sorted([own, *heard], key=lambda news: news.sender)
-        offers = [news.offer for news in everyone if news.offer is not None]
+        return self.merge_all([own, *heard])
+
+    def merge_all(self, messages: Sequence[News]) -> Lesson:
+        """Where areas overlap, the later message stands."""
+        told = np.concatenate([news.slots for news in messages]).astype(np.intp)
+        values = np.concatenate([news.pheromone for news in messages])
+        counts = np.bincount(told)
+        slots, levels, senders = np.flatnonzero(counts), np.zeros(len(counts)), np.zeros(len(counts), int)
+        senders[told] = np.repeat([news.sender for news in messages], [len(news.slots) for news in messages])
+        sole_senders = np.where(counts == 1, senders, NONE)[slots]
+        if messages[0].higher_is_better:
+            np.maximum.at(levels, told, values)
+            return AreaLesson(levels[slots], slots, only_higher=True, sole_senders=sole_senders)
+        levels[told] = values
+        everyone = sorted(messages, key=lambda news: news.sender)
+        offers = Pool(news.offer for news in everyone if news.offer is not None)
         if self.without == "pieces" and offers:
-            offers = [min(offers, key=lambda offer: offer.cost)]
-        loans = [news.loan for news in heard if news.loan is not None]
-        return AreaLesson(np.concatenate(values), np.concatenate(slots), offers=offers, loans=loans)
+            offers = Pool([min(offers, key=lambda offer: offer.cost)])
+        loans = Pool(news.loan for news in everyone if news.loan is not None)
+        return AreaLesson(levels[slots], slots, offers=offers, loans=loans, sole_senders=sole_senders)

@@ -34,6 +34,11 @@ def names(role: str) -> list[str]:
     return list(_known[role])
 
 
+def modules() -> list[str]:
+    """Those that another process must import to know the same parts."""
+    return sorted({part.__module__ for known in _known.values() for part in known.values()} - {"__main__"})
+
+
 def _argument(word: str) -> Any:
     try:
         return json.loads(word)

@@ -25,6 +25,7 @@ class Progress:
     steady_since: Array  #: when its reading last moved by over 1%
     steady_level: Array  #: the reading at that time
     best_at: int = 0  #: the last iteration in which the lowest cost of all fell
+    cut_short: bool = False  #: whether a time limit ended this iteration early
     readings: Sequence[Any] = ()  #: what the schedule's `sense` found in each colony just now
 
     @classmethod
@@ -40,6 +41,7 @@ class Progress:
         fell_at = (numbers[:, None] * (lowest[1:] < lowest[:-1] * (1 - IMPROVEMENT))).max(axis=0)
         self.improved_at = np.maximum(self.improved_at, fell_at[:-1])
         self.best_at = max(self.best_at, int(fell_at[-1]))
+        self.cut_short = False
         self.costs, self.iteration, self.readings = lowest[-1, :-1], int(numbers[-1]), readings
         if isinstance(readings[0], float):
             moved = np.abs(readings - self.steady_level) > _STEADY * np.abs(self.steady_level)
@@ -95,7 +97,11 @@ class Lesson:
 
 
 class Strategy(Protocol):
-    """With a true attribute ``draws_areas``, each colony is given a new area at every sync."""
+    """With a true attribute ``draws_areas``, each colony is given a new area at every sync.
+
+    Where every colony hears all the others, a method ``merge_all(messages)`` is called once in place
+    of `merge` for each, and all take its lesson.
+    """
 
     def share(self, colony: Colony) -> Any:
         """The colony's message. It must be picklable, and hold copies of any of its arrays."""

@@ -29,8 +29,12 @@ class Sharing:
     def draws_areas(self) -> bool:
         return bool(getattr(self.strategy, "draws_areas", False))
 
+    @property
+    def independent(self) -> bool:
+        return isinstance(self.strategy, exchanges.Independent)
+
     def _silent(self, progress: Progress) -> bool:
-        return isinstance(self.strategy, exchanges.Independent) or len(progress.costs) == 1
+        return self.independent or len(progress.costs) == 1
 
     def sense(self, colony: Any) -> Any:
         return self.schedule.sense(colony) if hasattr(self.schedule, "sense") else None
@@ -47,8 +51,10 @@ class Sharing:
             return schedules.NEVER
         return self.schedule.horizon(progress) if hasattr(self.schedule, "horizon") else 1
 
-    def sources(self, colonies: int, generator: np.random.Generator) -> list[list[int]]:
-        """For each colony, the others that it hears, in order."""
+    def sources(self, colonies: int, generator: np.random.Generator) -> list[list[int]] | None:
+        """For each colony, the others that it hears, in order; None if each hears all."""
+        if type(self.topology) in (topologies.Full, topologies.Master):
+            return None  # the lists would grow with the square of the colonies
         listed = self.topology.sources(colonies, generator)
         heard = [sorted(set(map(int, others)) - {colony}) for colony, others in enumerate(listed)]
         if len(heard) != colonies or any(
@@ -57,4 +63,4 @@ class Sharing:
             raise InputError(
                 f"a topology must list, for each of {colonies} colonies, numbers below {colonies}"
             )
-        return heard
+        return None if all(len(others) == colonies - 1 for others in heard) else heard

@@ -62,3 +62,26 @@ def test_a_colony_refuses_an_env_with_another_problem():
     observation, info = gymnasium.make("formicary/TSP-v0", cities=5).reset(seed=0)
     with pytest.raises(formicary.InputError, match="same fixed problem"):
         formicary.make_colony("garden").act(observation, info)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "problem", "algorithm", "reshape"),
+    [
+        ("formicary/TSP-v0", {"cities": 50}, "garden", "acs", float),
+        ("formicary/TSP-v0", {"cities": 50, "observation": "flat", "reward": "final"}, "garden", "as", float),
+        ("formicary/Gridworld-v0", {"move_costs": (1, 5, 2, 3)}, "rooms", "acs", float),
+        ("formicary/Gridworld-v0", {}, "rooms", "q-learning", abs),
+    ],
+)
+def test_a_colony_refuses_rewards_that_are_not_its_problems(name, options, problem, algorithm, reshape):
+    env, colony = gymnasium.make(name, **options), formicary.make_colony(problem, algorithm)
+
+    def episode(seed):
+        observation, info = env.reset(seed=seed, options={"start": colony.start()})
+        terminated = truncated = False
+        while not (terminated or truncated):
+            observation, reward, terminated, truncated, info = env.step(colony.act(observation, info))
+            colony.learn(reshape(reward), terminated, truncated)
+
+    with pytest.raises(formicary.InputError, match="rewards do not follow"):
+        list(map(episode, range(2)))

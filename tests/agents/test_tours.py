@@ -8,7 +8,7 @@ from benchmarks import oracle
 from formicary.agents.tours.local_search import descend, new_search
 from formicary.agents.tours.pieces import Merger
 from formicary.agents.tours.tour import load, new_tour, unload
-from tests.support import random_tsp, shortest_route, third_party
+from tests.support import random_tsp, third_party
 
 KINDS = ["points", "lattice", "symmetric", "asymmetric"]
 
@@ -19,11 +19,12 @@ def closed(order):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("cities", range(1, 9))
-def test_the_default_finds_the_optimum_of_tiny_problems(kind, cities):
+def test_the_search_alone_finds_the_optimum_of_tiny_problems(kind, cities, monkeypatch):
+    monkeypatch.setattr("formicary.agents.tours.focused.MOST_CITIES", 0)
     for seed in range(3):
         problem = random_tsp(kind, cities, seed)
         result = formicary.solve(problem, colonies=3, seed=seed)
-        assert result.length == pytest.approx(shortest_route(problem))
+        assert result.length == pytest.approx(oracle.shortest_length(problem))
         assert result.length == pytest.approx(oracle.tour_length(problem, result.tour))
 
 
@@ -41,7 +42,7 @@ def test_fixed_ends_and_open_paths(kind, route, algorithm):
             route.get("start", result.tour[0]),
             route.get("end", result.tour[-1]),
         )
-        assert result.length == pytest.approx(shortest_route(problem))
+        assert result.length == pytest.approx(oracle.shortest_length(problem))
         assert result.cost == pytest.approx(result.length)
 
 
@@ -61,7 +62,9 @@ def test_local_search_leaves_none_of_its_moves(kind, search):
         path, previous = closed(np.random.default_rng(seed).permutation(12)), np.inf
         while (length := oracle.tour_length(problem, path[:-1])) < previous:
             load(tour, path)
-            descend(rules, tour, new_search(search, 12, problem.costs.symmetric), source, path)
+            descend(
+                rules, tour, new_search(search, 12, problem.costs.symmetric, np.zeros(1, bool)), source, path
+            )
             unload(tour, path)
             previous = length
         assert length == previous

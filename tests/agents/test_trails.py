@@ -3,6 +3,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import formicary
 from benchmarks import oracle
@@ -124,7 +125,7 @@ def test_damaged_trails_are_refused(damage):
 def test_sharing_beats_independent_colonies_and_migrants():
     problem = random_tsp("points", 4000, 0)
     shared, *rivals = (
-        formicary.solve(problem, colonies=8, iterations=12, sync=sync).length
+        [formicary.solve(problem, colonies=8, iterations=12, sync=sync, seed=seed).length for seed in range(5)]
         for sync in ("aoe-areas", "aoe-areas:loans", "none", "migrants")
     )
-    assert shared < 0.9995 * min(rivals)
+    assert max(stats.mannwhitneyu(shared, rival, alternative="less").pvalue for rival in rivals) < 0.01

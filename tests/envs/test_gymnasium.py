@@ -27,7 +27,7 @@ SETUPS = [
 ]
 
 
-@pytest.mark.parametrize("observation", ["dict", "flat", "rllib"])
+@pytest.mark.parametrize("observation", ["dict", "flat", "rllib", "tianshou"])
 @pytest.mark.parametrize(("name", "options"), SETUPS)
 def test_check_env(name, options, observation, monkeypatch):
     monkeypatch.setattr("formicary.envs.faces.arena.FRAMES_PER_SECOND", 1000)
@@ -43,6 +43,12 @@ def test_a_vector_env_matches_single_envs(name, options, observation, mode):
     singles = gymnasium.make_vec(name, 4, "sync", {"autoreset_mode": mode}, **options)
 
     def assert_same_info(a, b):
+        if (outcome := b.get("length", b.get("cost"))) is not None:
+            # A single env has placeholders until its episode terminates, and a batch has masks.
+            known = np.isfinite(outcome) & b.get("_length", b.get("_cost"))
+            names = b.keys() & {"length", "cost", "tour", "gap"}
+            b = {key: value for key, value in b.items() if known.any() or key.lstrip("_") not in names}
+            b |= {f"_{name}": known for name in names if known.any()}
         assert a.keys() == b.keys()
         for key in (key for key in a if not key.startswith("_")):
             valid = b[f"_{key}"]
@@ -202,3 +208,59 @@ def test_an_environment_loads_no_heavy_library():
 
 def test_a_vector_env_starts_where_it_is_told():
     assert gymnasium.make_vec(TSP, 3).reset(options={"start": 4})[1]["position"].tolist() == [4, 4, 4]
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, lambda name: gymnasium.make_vec(name, 2)])
+def test_copies_of_a_new_env_differ_and_a_generator_of_the_users_own_decides(make):
+    new = make(TSP)
+    first, second = (copy.deepcopy(new) for _ in range(2))
+    assert not data_equivalence(first.reset()[0], second.reset()[0])
+    first.np_random, second.np_random = np.random.default_rng(5), np.random.default_rng(5)
+    assert data_equivalence(first.reset()[0], second.reset()[0], exact=True)
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+def test_a_misspelt_option_of_reset_is_refused(make):
+    with pytest.raises(InputError, match="'strat'"):
+        make(TSP).reset(options={"strat": 3})
+
+
+def test_an_unknown_keyword_is_pythons_usual_error():
+    with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'"):
+        gymnasium.make(TSP, frameskip=1)
+
+
+@pytest.mark.parametrize(("limit", "own", "steps"), [(4, None, 4), (30, None, 30), (9, 5, 5), (5, 9, 5)])
+def test_the_final_reward_is_paid_at_gymnasiums_own_time_limit(limit, own, steps):
+    options = {"cities": 10, "reward": "final", "max_episode_steps": limit, "max_steps": own}
+    for env, action in ((gymnasium.make(TSP, **options), 0), (gymnasium.make_vec(TSP, **options), [0])):
+        env.reset(options={"start": 0})
+        _, rewards, _, truncated, _ = zip(*(env.step(action) for _ in range(steps)), strict=True)
+        assert np.ravel(rewards) == pytest.approx([0] * (steps - 1) + [-steps * np.sqrt(2)])
+        assert np.flatnonzero(truncated).tolist() == [steps - 1]
+
+
+@pytest.mark.parametrize(("name", "options"), SETUPS)
+def test_info_has_the_same_form_at_every_step(name, options):
+    env = gymnasium.make(name, **options | {"max_steps": 10_000})
+    infos, terminated = [env.reset(seed=0)[1]], False
+    while not terminated:
+        _, _, terminated, _, info = env.step(env.action_space.sample(infos[-1]["action_mask"]))
+        infos.append(info)
+    assert (
+        len({repr({key: (value.shape, value.dtype) for key, value in info.items()}) for info in infos}) == 1
+    )
+
+
+@pytest.mark.parametrize("name", [TSP, "formicary/DoubleBridge-v0"])
+def test_an_env_renders_and_knows_that_it_is_closed(name):
+    env = gymnasium.make(name, render_mode="rgb_array").unwrapped
+    env.reset(seed=0)
+    before = env.render()
+    env.step(int(env.action_masks().argmax()) if name == TSP else 0)
+    assert (env.render() != before).any()
+    batch = gymnasium.make_vec(name, 2)
+    for each in (env, batch):
+        assert not each.closed
+        each.close()
+        assert each.closed

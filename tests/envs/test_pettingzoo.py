@@ -4,6 +4,7 @@ import pickle
 import numpy as np
 import pettingzoo
 import pytest
+from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import data_equivalence
 from pettingzoo import test as conformance
 
@@ -87,3 +88,28 @@ def test_bad_actions_are_refused():
         parallel.step({"colony_0": 0, "colony_1": 4})
     with pytest.raises(InputError, match="from 0 to 3"):
         turns.step(-1)
+
+
+def test_an_aec_env_asks_for_a_reset_and_has_the_problem_and_the_mask():
+    env = pettingzoo.make("aec", TSP, problem=formicary.TSP(np.eye(3)[:, :2]))
+    for _ in range(2):
+        for call in (env.last, lambda: env.step(0)):
+            with pytest.raises(ResetNeeded):
+                call()
+        env.reset(seed=0)
+        for _ in env.agent_iter():
+            observation, _, terminated, _, info = env.last()
+            assert (
+                env.action_masks().tolist()
+                == observation["action_mask"].tolist()
+                == info["action_mask"].tolist()
+            )
+            env.step(None if terminated else env.action_masks().argmax())
+    assert env.problem.cities == 3
+
+
+def test_copies_of_a_new_env_differ_and_a_misspelt_option_is_refused():
+    first, second = (pickle.loads(each) for each in [pickle.dumps(pettingzoo.make("parallel", TSP))] * 2)
+    assert not data_equivalence(first.reset()[0], second.reset()[0])
+    with pytest.raises(InputError, match="'stars'"):
+        first.reset(options={"stars": {}})

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import formicary
 from formicary import InputError
+from formicary.envs.formats.files import decoded
 from formicary.envs.grid.maps import parse_map
-from formicary.envs.tsp import tables, tsplib
-from tests.support import CASES
+from tests.support import CASES, read
 
 POINTS = [[1.5, 2], [1300.25, -4], [5, 6.5]]
 MATRIX = [[0, 2, np.inf], [3, 0, 4.5], [5, 6, 0]]
@@ -30,7 +30,7 @@ MATRIX = [[0, 2, np.inf], [3, 0, 4.5], [5, 6, 0]]
     ],
 )
 def test_points_as_people_save_them(text):
-    assert tables.parse_table(text, "a").coordinates.tolist() == POINTS
+    assert read(text).coordinates.tolist() == POINTS
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_points_as_people_save_them(text):
     ],
 )
 def test_matrices_as_people_save_them(text, names):
-    problem = tables.parse_table(text, "a")
+    problem = read(text)
     assert (problem.matrix.tolist(), problem.city_names) == (MATRIX, names)
 
 
@@ -61,7 +61,7 @@ def test_matrices_as_people_save_them(text, names):
         ("x,y\n1,5,2,5\n", "line 2 has more cells"),
         ("name,x,y\na,1,2\nb,3,4\nTotal,4,6\n", "line 4 looks like a total"),
         ("x,y\n(1),2\n", "line 2, column 1"),
-        ("x,y\n", "no cities follow"),
+        ("x,y\n", "no rows follow"),
         ('x,y,note\n1,2,a\n3,4,"old\n5,6,b\n', "line 3: a quote is never closed"),
         ("0\t950\t1.250\n950\t0\t30\n1.250\t30\t0\n", "'1.250' could have"),
         (",101,102,103\n101,,5,6\n102,5,,7\n103,6,7,\n", "labels or distances"),
@@ -74,28 +74,22 @@ def test_matrices_as_people_save_them(text, names):
 )
 def test_an_unclear_table_is_refused_with_place_and_cause(text, message):
     with pytest.raises(InputError, match=message):
-        tables.parse_table(text, "a")
+        read(text)
 
 
 def test_names_are_tidied_and_rows_with_only_a_note_are_passed_over():
-    problem = tables.parse_table('name,x,y,note\nCafe\u0301,1,2,\n,,,call first\n"a\n\x1bb",3,4,\n', "a")
+    problem = read('name,x,y,note\nCafe\u0301,1,2,\n,,,call first\n"a\n\x1bb",3,4,\n')
     assert problem.city_names == ("Café", "a b")
 
 
 @pytest.mark.parametrize("mark", ["-", ""])
 def test_a_symmetric_table_without_labels_keeps_its_first_city(mark):
-    assert tables.parse_table(f"{mark},6,1\n6,{mark},7\n1,7,{mark}\n", "a").cities == 3
+    assert read(f"{mark},6,1\n6,{mark},7\n1,7,{mark}\n").cities == 3
 
 
 def test_comments_do_not_make_points_a_map():
     Path("a.txt").write_text("####\n# my points\n1 2\n3 4\n5 7\n")
     assert formicary.load("a.txt").cities == 3
-
-
-def test_other_encodings_are_refused_with_the_remedy():
-    Path("a.csv").write_text("name,x,y\nCafé,1,2\n", "utf-16")
-    with pytest.raises(InputError, match="save it as UTF-8"):
-        formicary.load("a.csv")
 
 
 def test_a_map_may_have_a_title_blank_lines_and_zones():
@@ -125,7 +119,11 @@ def test_a_bad_map_is_refused(text, goals, message):
         parse_map(text, "a", goals)
 
 
-SAMPLES = [path.read_text("utf-8") for path in sorted(CASES.glob("[a-z]*")) if path.suffix != ".json"]
+SAMPLES = [
+    (path.suffix, decoded(path.read_bytes()))
+    for path in sorted(CASES.glob("[a-z]*"))
+    if path.suffix != ".xlsx" and path.stem != "expected"
+]
 PIECES = st.sampled_from(
     [*'\n,;\t "#.G-:e0\x00é²', "", "inf", "nan", "1e999", "9" * 30, "EOF", "TOUR_SECTION\n", "x,y\n"]
 )
@@ -136,13 +134,14 @@ PIECES = st.sampled_from(
     st.sampled_from(SAMPLES),
     st.lists(st.tuples(st.floats(0, 1), st.sampled_from([0, 1, 3, 40, 500]), PIECES), max_size=4),
 )
-def test_a_mangled_file_gives_a_problem_or_an_input_error(text, edits):
+def test_a_mangled_file_gives_a_problem_or_an_input_error(sample, edits):
+    suffix, text = sample
     for where, length, piece in edits:
         cut = int(where * len(text))
         text = text[:cut] + piece + text[cut + length :]
-    for parse in (tsplib.parse_instance, tables.parse_table, parse_map):
+    for options in ({}, {"goals": [(0, 0)]}):
         with contextlib.suppress(InputError):
-            assert isinstance(parse(text, "a"), formicary.Problem)
-    for parse in (tsplib.parse_tour, tables.parse_tour):
+            assert isinstance(read(text, suffix, **options), formicary.Problem)
+    for problem in (None, formicary.TSP(POINTS, city_names="abc")):
         with contextlib.suppress(InputError):
-            assert parse(text).dtype == np.int64
+            assert formicary.load_tour(f"a{suffix}", problem).dtype == np.int64

@@ -7,7 +7,7 @@ import pytest
 import formicary
 from benchmarks import oracle
 from formicary import InputError, data
-from formicary.envs import loading
+from formicary.envs.formats import files
 from formicary.envs.tsp.costs import edge_lengths
 from tests.support import CASES, third_party
 
@@ -99,7 +99,7 @@ def test_damage_is_named(old, new, message):
 
 
 def test_a_file_that_unpacks_to_too_much_is_refused(monkeypatch):
-    monkeypatch.setattr(loading, "MAX_FILE_BYTES", 10_000)
+    monkeypatch.setattr(files, "MAX_FILE_BYTES", 10_000)
     Path("a.tsp.gz").write_bytes(gzip.compress(b" " * 20_000))
     with pytest.raises(InputError, match="unpacked bytes"):
         formicary.load("a.tsp.gz")

@@ -1,5 +1,5 @@
-import subprocess
-import sys
+import cProfile
+import pstats
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +7,6 @@ import pytest
 
 import formicary
 from benchmarks import oracle
-from benchmarks.measuring import MPIEXEC
 from formicary.runners.config import configure
 from formicary.runners.run import Run
 from formicary.runners.transport import Threads
@@ -128,12 +127,15 @@ def test_a_topology_a_schedule_and_a_stop_rule_of_the_users_own():
         assert sorted(set(replay.history["iteration"][replay.history["synced"]])) == [1, 4, 9]
 
 
-def test_ranks_that_draw_different_problems_solve_that_of_rank_0():
-    script = (
-        "import formicary, numpy, os; rank = int(os.environ['PMI_RANK']);"
-        "points = numpy.random.default_rng(rank).random((30 + rank, 2));"
-        "formicary.solve(points, iterations=3 + rank, out='a.h5').write_tour('a.csv')"
-    )
-    subprocess.run([MPIEXEC, "-n", "2", sys.executable, "-c", script], check=True, timeout=200)
-    formicary.solve(random_tsp("points", 30, 0), colonies=2, iterations=3, out="b.h5")
-    assert final_state("a.h5") == final_state("b.h5")
+@pytest.mark.parametrize(
+    ("problem", "algorithm"), [("garden", "focused"), ("garden", "acs"), ("rooms", "acs")]
+)
+def test_the_work_of_a_run_grows_with_its_colonies_and_not_with_their_square(problem, algorithm):
+    def calls(colonies):
+        with cProfile.Profile() as profile:
+            options = {"algorithm": algorithm, "ants": 2, "iterations": 4, "schedule": "every:1"}
+            formicary.solve(problem, colonies=colonies, transport=Threads(1), **options)
+        return pstats.Stats(profile).total_calls
+
+    calls(2)
+    assert calls(400) < 4.5 * calls(100)

@@ -6,13 +6,18 @@ import sys
 import threading
 from pathlib import Path
 
+import networkx
+import numpy
+import pandas
 import pytest
+import scipy
 
 import formicary
 from formicary.runners.cli.commands import main
 from tests.support import CASES, third_party
 
 EXPECTED = json.loads((CASES / "expected.json").read_text())
+LIBRARIES = {each.__name__: each for each in (formicary, networkx, numpy, pandas, scipy)}
 
 
 @pytest.fixture
@@ -32,20 +37,27 @@ def call(monkeypatch, capsys):
 @pytest.mark.parametrize("name", EXPECTED)
 def test_awkward_inputs_give_their_value_or_their_refusal(name, call):
     case = EXPECTED[name]
-    goal = ["--goal", "{},{}".format(*case["goal_row_col"])] if "goal_row_col" in case else []
-    code, output, errors = call("run", CASES / name, "--json", *goal)
-    if "refuse" in case:
-        assert (code, output, errors.count("\n")) == (2, "", 1)
-        assert name in errors
-        assert any(word in errors for word in case["refuse"])
-        return
-    result = json.loads(output)
+    if "via" in case:
+        result = eval(case["via"], {**LIBRARIES, "path": CASES / name}).summary()
+    else:
+        goal = ["--goal", "{},{}".format(*case["goal_row_col"])] if "goal_row_col" in case else []
+        arguments = ["run", CASES / name, "--json", *goal, *case.get("args", ())]
+        code, output, errors = call(*arguments)
+        if "refuse" in case and (code or not case.keys() & {"length", "open_cells"}):
+            assert (code, output, errors.count("\n")) == (2, "", 1)
+            assert name in errors
+            assert any(word in errors for word in case["refuse"])
+            return
+        assert code == 0, errors
+        result = json.loads(output)
+        assert json.loads(call(*arguments)[1]).get("tour") == result.get("tour")
     for key in case.keys() & {"length", "open_cells", "reachable_cells", "mean_optimal_steps"}:
         assert result[key] == pytest.approx(case[key], rel=1e-12)
+    if "names" in case:
+        assert result.get("names") == case["names"]
     if "cities" in case:
         assert sorted(result["tour"]) == list(range(case["cities"]))
-        assert json.loads(call("run", CASES / name, "--json")[1])["tour"] == result["tour"]
-    else:
+    if "open_cells" in case:
         assert (result["reach"], result["stretch"]) == (1, 1)
 
 

@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 
 import h5py
@@ -9,7 +8,7 @@ import formicary
 from formicary import InputError, Replay
 from formicary.runners.history import FULL_ROWS, History
 from formicary.runners.store.writer import MAX_CHECKPOINTS, checkpoints_to_keep
-from tests.support import ROOT, final_state
+from tests.support import final_state
 
 RUNS = [
     ("meadow", {"colonies": 3, "ants": 60}),
@@ -22,7 +21,7 @@ def test_a_run_opens_in_plain_h5py(tmp_path):
     result = formicary.solve("garden", out="a.h5", iterations=10, **RUNS[1][1])
     assert [path.name for path in tmp_path.iterdir()] == ["a.h5"]
     with h5py.File("a.h5") as file:
-        assert file.attrs["version"] == 1
+        assert file.attrs["version"] == 2
         assert file["history/cost"].shape == (10, 3)
         assert file["history/cost"][-1].min() == file["best"].attrs["cost"] == result.length
         assert np.flatnonzero(file["history/synced"][:, 0]).tolist() == [3, 7]
@@ -146,7 +145,9 @@ def test_a_bad_file_gets_a_message_and_is_left_as_it_was(harm, tmp_path):
         content[
             file["checkpoints/000000000002/colonies/0/pheromone"].id.get_chunk_info(0).byte_offset + 9
         ] ^= 1
-        file.attrs.update({"foreign": {"format": "weather"}, "newer": {"version": 2}}.get(harm, {}))
+        file.attrs.update({"version": 3} if harm == "newer" else {})
+        if harm == "foreign":
+            file.attrs.clear()
     path.write_bytes(
         {"text": b"hello", "cut": content[:9000], "flipped": content}.get(harm) or path.read_bytes()
     )
@@ -158,30 +159,6 @@ def test_a_bad_file_gets_a_message_and_is_left_as_it_was(harm, tmp_path):
         formicary.resume(path, iterations=5)
     assert path.read_bytes() == before
     assert list(tmp_path.iterdir()) == [tmp_path / "a.h5"]
-
-
-@pytest.mark.parametrize("name", ["garden", "rooms"])
-def test_a_file_of_format_version_1_opens_whole_and_resumes(name):
-    shutil.copy(ROOT / f"tests/data/version-1-{name}.h5", "a.h5")
-    with Replay("a.h5") as replay:
-        assert (replay.checkpoints, replay.colonies, len(replay.history)) == ([3, 6], 2, 12)
-        assert replay.result.cost == replay.history["cost"][-2:].min()
-        assert replay.visits(6, 1).sum() > replay.visits(3, 1).sum() > 0
-        # Recomputing from the first checkpoint must lead to the second.
-        run = replay.rebuild(3)
-        run.advance_to(6)
-        assert np.array_equal(run.colonies[1].pheromone, replay.pheromone(6, 1))
-    assert formicary.resume("a.h5", iterations=8).iterations == 8
-
-
-def test_a_version_1_file_of_focused_colonies_without_trails_opens_and_resumes():
-    shutil.copy(ROOT / "tests/data/version-1-focused.h5", "a.h5")
-    with Replay("a.h5") as replay:
-        assert (replay.checkpoints, replay.result.length) == ([3, 6], 5801)
-        assert replay.settings["q0"] == 0.1
-        assert replay.visits(6, 1).sum() > replay.visits(3, 1).sum() > 0
-        assert replay.problem.length(replay.best(3)) == replay.history["cost"][4:6].min()
-    assert formicary.resume("a.h5", iterations=12).length == 5801
 
 
 def test_an_iteration_that_recomputes_differently_is_refused_and_left_out_of_the_report(monkeypatch):

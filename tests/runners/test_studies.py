@@ -1,10 +1,13 @@
 import csv
+import math
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import formicary
+from formicary.agents.grid.colonies import GridColony
 from formicary.runners.studies import statistics, thesis, thesis_tables
 from tests.support import cli, third_party
 
@@ -88,3 +91,26 @@ def test_the_thesis_study_sets_published_figures_beside_ours(monkeypatch):
     assert "| ulysses22 | 1 colony | 78.333 |" in text
     assert "| rooms | 5 | 6.794 |" in text
     assert Path("out/gridworld.png").exists()
+
+
+def test_three_trials_against_three_cannot_differ_significantly():
+    groups = {("a", name): {"cost": np.full(3, cost)} for name, cost in (("low", 1.0), ("high", 2.0))}
+    (row,) = statistics.comparisons(groups)
+    assert (row["p"], row["better"]) == (pytest.approx(2 / math.comb(6, 3)), "neither")
+
+
+def test_no_trial_is_timed_on_the_first_use_of_its_code(monkeypatch):
+    iterate, uses = GridColony.iterate, []
+
+    def slow_at_first(colony, iterations):
+        uses.append(None if uses else time.sleep(2))
+        return iterate(colony, iterations)
+
+    monkeypatch.setattr(GridColony, "iterate", slow_at_first)
+    monkeypatch.setattr("formicary.runners.transport.available_cores", lambda: 1)
+    monkeypatch.setattr("formicary.runners.studies.trials._warmed_up", set(), raising=False)
+    Path("plan.toml").write_text(
+        'problems = ["rooms"]\nseeds = 1\n[configurations]\na = {iterations = 1}\nb = {iterations = 1}'
+    )
+    formicary.study("plan.toml", "out")
+    assert max(float(row["seconds"]) for row in rows("out/trials.csv")) < 2

@@ -89,14 +89,15 @@ def test_an_experts_pheromone_is_taken_in_its_area():
 @pytest.mark.parametrize(
     ("topology", "sources"),
     [
-        ("full", [[1, 2, 3], [0, 2, 3], [0, 1, 3], [0, 1, 2]]),
+        ("full", None),
+        ("random:3", None),
         ("ring", [[3], [0], [1], [2]]),
         ("biring", [[1, 3], [0, 2], [1, 3], [0, 2]]),
         ("hypercube", [[1, 2], [0, 3], [0, 3], [1, 2]]),
     ],
 )
 def test_topologies(topology, sources):
-    assert Sharing("aoe", topology, "every:1").sources(4, None) == sources
+    assert Sharing("aoe", topology, "every:1").sources(4, np.random.default_rng(0)) == sources
 
 
 def test_a_random_topology_changes():
@@ -145,7 +146,8 @@ def test_schedules(schedule, expected):
         ({"beta": 3}, "beta has no meaning for focused"),
         ({"algorithm": "acs", "rho": 2}, "rho must be"),
         ({"ants": [1, 2, 3], "colonies": 2}, "3 values"),
-        ({"iteration": 5}, "not 'iteration'"),
+        ({"iteration": 5}, "argument 'iteration'"),
+        ({"sync": "aoe", "colonies": 1}, "sync has no meaning for one colony"),
         ({"goals": [(1, 1)]}, "takes no goals"),
     ],
 )

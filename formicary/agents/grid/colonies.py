@@ -56,6 +56,7 @@ class GridColony(SteppingColony):
             path=np.zeros(cells + 1, np.int32),
             path_index=np.zeros(cells, np.int32),
             counts=np.zeros(2, np.int64),
+            time_is_up=self.deadline.passed,
         )
         self.best = np.full(cells, NONE, np.int32)
         self.reconsider()
@@ -75,10 +76,9 @@ class GridColony(SteppingColony):
     def iterate(self, iterations: int = 1) -> Array:
         history = np.zeros(iterations)
         for iteration in range(iterations):
-            foraging.run_ants(*self._parts(), self.area, self.problem.starts)
+            self.solutions += foraging.run_ants(*self._parts(), self.area, self.problem.starts)
             self.reconsider()
             history[iteration] = self.cost
-        self.solutions += iterations * self.parameters.ants
         return history
 
     def _welcome(self, solution: Array, cost: float, adopt: bool) -> None:
@@ -105,12 +105,12 @@ class GridColony(SteppingColony):
     def _decide(self) -> int:
         return foraging.decide(*self._parts())
 
-    def _advance(self, action: int, cut_short: bool) -> bool:
+    def _advance(self, action: int, cut_short: bool) -> tuple[bool, float]:
         home = foraging.advance(*self._parts(), action, cut_short)
         self.solutions += home
         if home and self._ant.counts[ANTS_HOME] == 0:
             self.reconsider()
-        return home
+        return home, self.problem.move_costs[action]
 
 
 class QLearner(GridColony):

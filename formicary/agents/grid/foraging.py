@@ -44,6 +44,7 @@ class Forager(NamedTuple):
     path: Array  #: the places of the walk so far, with its loops erased
     path_index: Array  #: by slot: where in `path` the cell last stood
     counts: Array
+    time_is_up: Array
 
 
 @helper
@@ -125,6 +126,8 @@ def _come_home(rules: GridRules, walk: Walk, ant: Forager, manner: Manner) -> No
             slot = rules.slots[ant.path[index]]
             ant.pheromone[slot] += manner.rho * (1 / (length - 1) - ant.pheromone[slot])
     ant.counts[ANTS_HOME] = (ant.counts[ANTS_HOME] + 1) % manner.ants
+    if ant.time_is_up[0]:
+        ant.counts[ANTS_HOME] = 0
     if manner.evaporate_all and ant.counts[ANTS_HOME] == 0:
         for slot in range(len(ant.pheromone)):
             ant.pheromone[slot] = max(ant.pheromone[slot] * (1 - manner.rho), LEAST_WEIGHT)
@@ -180,14 +183,16 @@ def _advance(rules: GridRules, walk: Walk, ant: Forager, manner: Manner, action:
 
 
 @kernel
-def run_ants(
-    rules: GridRules, walk: Walk, ant: Forager, manner: Manner, area: Array, anywhere: Array
-) -> None:
-    for _ in range(manner.ants):
+def run_ants(rules: GridRules, walk: Walk, ant: Forager, manner: Manner, area: Array, anywhere: Array) -> int:
+    """Return how many walked."""
+    for walked in range(1, manner.ants + 1):
         set_out(rules, walk, ant, manner, choose_start(rules, ant, manner, area, anywhere))
         while not _advance(rules, walk, ant, manner, _decide(rules, walk, ant, manner)):
             pass
         _come_home(rules, walk, ant, manner)
+        if ant.time_is_up[0] and ant.counts[ANTS_HOME] == 0:
+            return walked
+    return manner.ants
 
 
 @kernel

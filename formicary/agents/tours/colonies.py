@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from formicary.agents.ant_system import BEST, Nest, NoPolish, retrace
-from formicary.agents.colony import Colony, Offer
+from formicary.agents.colony import Colony, Offer, once_for_all
 from formicary.agents.constructive import ConstructiveColony
 from formicary.agents.parameters import Parameters
 from formicary.agents.tours.links import note_links
@@ -17,9 +17,11 @@ from formicary.agents.tours.tour import Tour, load, new_tour, unload
 from formicary.envs.basics import Array
 from formicary.envs.compiled import compiled_methods
 from formicary.envs.problem import NONE, Walk
+from formicary.envs.tsp.costs import edge_lengths
 from formicary.envs.tsp.rules import TourRules
 
 SMALLEST_SEARCH = 3  #: fewer cities have only one tour
+_PENALTY = 1e6  #: an edge so many times as long as most is one
 
 
 class TourColony(Colony):
@@ -48,14 +50,16 @@ class TourColony(Colony):
     def combine(self, offers: Sequence[Offer], unanimous: bool) -> None:
         if self.terrain.places < SMALLEST_SEARCH:
             return
-        leading, *others = (offer.solution for offer in sorted(offers, key=lambda offer: offer.cost))
-        if isinstance(leading, Change) and self.agreed is not None:
-            merged = self.merger.merge_changes(self.agreed, leading, others)
-        else:
-            merged = self.merger.merge_tours([self.checked(tour) for tour in (leading, *others)])
+        merged = once_for_all(offers, lambda: self._merge(offers))
         if unanimous:
             self.agreed = merged
         self.take(merged)
+
+    def _merge(self, offers: Sequence[Offer]) -> Array:
+        leading, *others = (offer.solution for offer in sorted(offers, key=lambda offer: offer.cost))
+        if isinstance(leading, Change) and self.agreed is not None:
+            return self.merger.merge_changes(self.agreed, leading, others)
+        return self.merger.merge_tours([self.checked(tour) for tour in (leading, *others)])
 
     def take(self, tour: Array) -> None:
         """Go on from a merged tour, which is at least as short as the colony's own."""
@@ -96,9 +100,16 @@ class ClassicTourColony(TourColony, ConstructiveColony):
             return self.area
         return np.array([problem.cities if problem.start is None else problem.start], np.int32)
 
+    def _greedy_cost(self) -> float:
+        """Without any penalties that the ant ran into, which would put the pheromone far off its scale."""
+        cost, path = super()._greedy_cost(), self.best
+        lengths = edge_lengths(self.terrain.rules.costs, path[:-1], path[1:])
+        ordinary = lengths[lengths <= _PENALTY * np.median(lengths)].sum()
+        return float(ordinary) if 0 < _PENALTY * ordinary < cost else cost
+
     def local_search(self) -> Any:
         name, cities = self.parameters.local_search, self.terrain.places
         if name == "none" or cities < SMALLEST_SEARCH:
             return NoPolish()
-        search = new_search(name, cities, self.terrain.rules.costs.symmetric)
+        search = new_search(name, cities, self.terrain.rules.costs.symmetric, self.deadline.passed)
         return _TourPolish(new_tour(cities), search, np.full((cities, 2), NONE, np.int32), self.best.copy())

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formicary.agents.tours.links import follow, has_link, rewire
+from formicary.agents.tours.local_search import tour_length
 from formicary.agents.tours.loops import ADDED, REMOVED, Draft, join_loops, new_draft
 from formicary.agents.tours.reconnecting import leaves_one_cycle, reconnect
 from formicary.agents.tours.tour import BACK, FORTH, Tour, load
@@ -19,7 +20,7 @@ from formicary.envs.compiled import helper, kernel, routine, signed, unsigned
 from formicary.envs.compiled.randomness import below, uniform
 from formicary.envs.problem import NONE
 from formicary.envs.tsp.costs import distance
-from formicary.envs.tsp.rules import TourRules
+from formicary.envs.tsp.rules import TourRules, within
 
 _LONGEST_WALK = 2000
 _LOOKS_FOR_A_START = 1000
@@ -38,9 +39,10 @@ class Party(NamedTuple):
     draft: Draft
     kept: Array  #: the edges of the best draft
     path: Array
+    time_is_up: Array
 
 
-def new_party(cities: int, stream: Array, pheromone: Array, visits: Array) -> Party:
+def new_party(cities: int, stream: Array, pheromone: Array, visits: Array, time_is_up: Array) -> Party:
     draft = new_draft(cities, _LONGEST_WALK // 2)
     return Party(
         stream,
@@ -53,6 +55,7 @@ def new_party(cities: int, stream: Array, pheromone: Array, visits: Array) -> Pa
         draft,
         np.zeros_like(draft.edges),
         np.zeros(cities + 1, np.int32),
+        time_is_up,
     )
 
 
@@ -244,12 +247,15 @@ def send_parties(
     """
     changes = 0
     for index in range(len(pairs)):
+        if party.time_is_up[0]:
+            break
         row, guide_row = pairs[index, 0], pairs[index, 1]
         if index == 0 or row != pairs[index - 1, 0]:
             follow(own[row], 0, party.path)
             load(tour, party.path)
         guide = own[guide_row] if guide_row < len(own) else guests[guide_row - len(own)]
-        changed, gain = _send_party(rules, tour, own[row], guide, party, heed)
+        changed, gain = _send_party(within(rules, lengths[row]), tour, own[row], guide, party, heed)
         changes += changed
-        lengths[row] -= gain
+        # Subtracting a penalty would leave little but its rounding error.
+        lengths[row] = tour_length(rules, tour) if gain > lengths[row] / 2 else lengths[row] - gain
     return changes

@@ -5,10 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from formicary.agents.colony import Offer
+from formicary.agents.colony import Offer, once_for_all
 from formicary.agents.parameters import Parameters
 from formicary.agents.tours import loans
 from formicary.agents.tours.colonies import SMALLEST_SEARCH, TourColony
+from formicary.agents.tours.covers import route_along_edges
+from formicary.agents.tours.crossing import new_party
+from formicary.agents.tours.exact import MOST_CITIES, shortest_route
 from formicary.agents.tours.greedy import greedy_tour
 from formicary.agents.tours.links import links_of, path_of
 from formicary.agents.tours.local_search import LOCAL_SEARCHES, descend, new_search
@@ -45,9 +48,10 @@ class FocusedColony(TourColony):
         rules, cities, given = self.terrain.rules, self.terrain.places, self.parameters
         self._rounds = Rounds(cities, self.colonies, given.ants)
         self._tour = new_tour(cities)
-        self._search = new_search(given.local_search, cities, rules.costs.symmetric)
+        self._search = new_search(given.local_search, cities, rules.costs.symmetric, self.deadline.passed)
         self._raiders = new_raiders(cities, self.stream, self.visits)
-        self.trails = Trails(rules, self._tour, self.stream, self.pheromone, self.visits, bool(given.alpha))
+        party = new_party(cities, self.stream, self.pheromone, self.visits, self.deadline.passed)
+        self.trails = Trails(rules, self._tour, party, bool(given.alpha))
         self.best, self.cost = np.zeros(cities + 1, np.int32), np.inf
         self.effort = 0.0  #: ants so far, for each city of the area
         self.round = 0
@@ -57,6 +61,8 @@ class FocusedColony(TourColony):
 
     def begin(self) -> None:
         self.take(self._found())
+        if self.problem.cities <= MOST_CITIES:
+            self.take(min(self.best, shortest_route(self.problem), key=self.merger.length))
 
     @property
     def phase(self) -> str:
@@ -67,10 +73,13 @@ class FocusedColony(TourColony):
     def iterate(self, iterations: int = 1) -> Array:
         history = np.zeros(iterations)
         for iteration in range(iterations):
+            if self.deadline.passed[0]:
+                history[iteration:] = self.cost
+                break
+            self.solutions += self.parameters.ants
             if self.terrain.places >= _SMALLEST_RAID:
                 {"laying": self._lay, "crossing": self._cross, "raiding": self._raid}[self.phase]()
             self.effort += self.parameters.ants / len(self.area)
-            self.solutions += self.parameters.ants
             history[iteration] = self.cost
         return history
 
@@ -80,15 +89,28 @@ class FocusedColony(TourColony):
 
     def _found(self) -> Array:
         """Lay one more founder: a random greedy tour, after local search."""
-        rules, generator = self.terrain.rules, self._generator()
-        path = greedy_tour(self.problem, rules, generator)
+        problem, generator = self.problem, self._generator()
+        path = self._improved(greedy_tour(problem, self.terrain.rules, generator), generator)
+        # Where the first attempt found no route, later ones would fail as slowly.
+        promising = not problem.infeasible_cost <= self.cost < np.inf
+        if promising and not problem.costs.symmetric and self._misses_edges(path):
+            route = route_along_edges(problem, generator, self.deadline)
+            path = path if route is None else self._improved(route, generator)
+        self.trails.found(path)
+        return path
+
+    def _misses_edges(self, path: Array) -> bool:
+        return (
+            self.problem.infeasible_cost < np.inf and self.merger.length(path) >= self.problem.infeasible_cost
+        )
+
+    def _improved(self, path: Array, generator: np.random.Generator) -> Array:
         if self.terrain.places >= SMALLEST_SEARCH:
             order = np.roll(self.zone, generator.integers(len(self.zone)))
             load(self._tour, path)
             # A search that starts at an edge which most founders use almost always fails.
-            descend(rules, self._tour, self._search, self.trails.well_trodden(), order)
+            descend(self.terrain.rules, self._tour, self._search, self.trails.well_trodden(), order)
             unload(self._tour, path)
-        self.trails.found(path)
         return path
 
     def _lay(self) -> None:
@@ -96,6 +118,8 @@ class FocusedColony(TourColony):
         wanted = self._rounds.founders(self.round)
         self.cities_laid += self._rounds.cities_laid
         while self.cities_laid >= self.terrain.places and len(self.trails.founders) < wanted:
+            if self.deadline.passed[0]:
+                return
             self.cities_laid -= self.terrain.places
             self._found()
         if len(self.trails.founders) >= wanted:
@@ -115,11 +139,11 @@ class FocusedColony(TourColony):
 
     def _raid(self) -> None:
         rules, ants = self.terrain.rules, self.parameters.ants
-        mean_edge = self.cost / self.terrain.places
         load(self._tour, self.best)
-        send_raids(
-            rules, self._tour, self._search, self._raiders, self.best, self.area, ants, self.effort, mean_edge
+        sent = send_raids(
+            rules, self._tour, self._search, self._raiders, self.best, self.area, ants, self.effort, self.cost
         )
+        self.solutions -= ants - sent
         raided = np.empty_like(self.best)
         unload(self._tour, raided)
         # A hot raid leaves some places better and some worse; keep the better ones.
@@ -161,23 +185,22 @@ class FocusedColony(TourColony):
 
     def borrow(self, offered: Sequence[loans.Loan]) -> None:
         """Take some of the lent trails as guides, and begin no round before their owners do."""
-        self.led |= any(loan.lender < self.index for loan in offered)
-        lent = [trail for loan in offered for trail in loan.trails]
-        if self.phase == "crossing" and lent:
-            chosen = [
-                lent[index] for index in self._generator().permutation(len(lent))[: self._rounds.guests]
-            ]
+        pooled = once_for_all(offered, lambda: loans.pool(offered))
+        self.led |= next(iter(pooled.rows), self.index) < self.index
+        own = pooled.rows.get(self.index, range(0))
+        if self.phase == "crossing" and len(pooled.trails) > len(own):
+            rows = self._generator().permutation(len(pooled.trails) - len(own))[: self._rounds.guests]
+            chosen = [pooled.trails[row + len(own) * (row >= own.start)] for row in rows]
             self.trails.guests = loans.unpack(chosen, self.agreed, self.terrain.places)
         elif self.phase == "raiding":
-            for loan in offered:
-                if loan.round <= self.round:
-                    behind = self._rounds.raid_iterations(self.round) * (loan.round < self.round)
-                    self.raiding_for = max(self.raiding_for, loan.staying + behind)
+            for number, staying in pooled.staying.items():
+                if number <= self.round:
+                    behind = self._rounds.raid_iterations(self.round) * (number < self.round)
+                    self.raiding_for = max(self.raiding_for, staying + behind)
 
     def holdings(self) -> dict[str, Any]:
         return {**super().holdings(), **self.trails.state()}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        # The earliest files have no rounds.
-        super().restore({"round": 0, "raiding_for": 1, "cities_laid": 0, "led": np.False_, **state})
+        super().restore(state)
         self.trails.restore(state, self.checked)

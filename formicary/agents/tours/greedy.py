@@ -63,4 +63,6 @@ def greedy_tour(problem: TSP, rules: TourRules, generator: np.random.Generator) 
         heads = problem.neighbourhood.nearest(tails, open_heads, neighbours).astype(np.int32)
     ends = (links == NONE).any(axis=1) if costs.symmetric else links[:, BACK] == NONE
     path = path_of(links, int(ends.argmax()))
-    return path if costs.depot == NONE else np.insert(path, cities, costs.depot)
+    if costs.depot == NONE:
+        return path
+    return problem.solution_of(problem.route(np.insert(path, cities, costs.depot)))  # with its ends in place

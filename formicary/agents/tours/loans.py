@@ -1,5 +1,6 @@
 """Trails on their way from one colony to another."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,21 @@ class Loan(NamedTuple):
     round: int
     staying: int  #: the fewest iterations for which the lender will stay in that round
     trails: list[LentTrail]
+
+
+class Pooled(NamedTuple):
+    trails: list[LentTrail]
+    rows: dict[int, range]  #: of those trails, by lender in rising order
+    staying: dict[int, int]  #: by round: the longest that any lender will stay in it
+
+
+def pool(loans: Sequence[Loan]) -> Pooled:
+    pooled = Pooled([], {}, {})
+    for loan in loans:
+        pooled.rows[loan.lender] = range(len(pooled.trails), len(pooled.trails) + len(loan.trails))
+        pooled.trails.extend(loan.trails)
+        pooled.staying[loan.round] = max(loan.staying, pooled.staying.get(loan.round, 0))
+    return pooled
 
 
 def _as_numbers(links: Array) -> Array:

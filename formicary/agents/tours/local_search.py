@@ -28,8 +28,8 @@ from formicary.agents.tours.tour import (
 )
 from formicary.envs.basics import Array
 from formicary.envs.compiled import helper, kernel, routine, signed, unsigned
-from formicary.envs.tsp.costs import distance
-from formicary.envs.tsp.rules import TourRules
+from formicary.envs.tsp.costs import distance, without_toll
+from formicary.envs.tsp.rules import TourRules, candidate_length, within
 
 _ANY = 2**31
 # The longest path that a move may carry elsewhere, and how many moves may be chained.
@@ -46,9 +46,10 @@ class Search(NamedTuple):
     queued: Array
     ends: Array
     chain: Array  #: for each move of a chain: its kind, then t2 to t6
+    time_is_up: Array
 
 
-def new_search(name: str, cities: int, symmetric: bool) -> Search:
+def new_search(name: str, cities: int, symmetric: bool, time_is_up: Array) -> Search:
     longest_carry, depth = LOCAL_SEARCHES[name]
     if not symmetric and not longest_carry:
         longest_carry = 1  # a 2-opt move would turn edges round; move single cities instead
@@ -59,6 +60,7 @@ def new_search(name: str, cities: int, symmetric: bool) -> Search:
         np.zeros(cities, np.bool_),
         np.zeros(2, np.int64),
         np.zeros((depth, 6), np.int64),
+        time_is_up,
     )
 
 
@@ -139,7 +141,7 @@ def _find_move(
     width = min(rules.candidates.shape[1], _WIDEST if costs.symmetric else _ANY)
     for rank3 in range(width):
         t3 = signed(rules.candidates[unsigned(t2), rank3])
-        credit3 = credit - rules.lengths[unsigned(t2), rank3]
+        credit3 = credit - candidate_length(rules, t2, rank3)
         if credit3 <= 0:
             break
         if t3 == t1 or (costs.symmetric and adjacent(tour, t2, t3)):
@@ -157,7 +159,7 @@ def _find_move(
                 return True, credit4 - distance(costs, t4, t1)
             for rank5 in range(width if search.longest_carry else 0):
                 t5 = signed(rules.candidates[unsigned(t4), rank5])
-                credit5 = credit4 - rules.lengths[unsigned(t4), rank5]
+                credit5 = credit4 - candidate_length(rules, t4, rank5)
                 if credit5 <= 0:
                     break
                 if t5 == t1 or t5 == t3 or (costs.symmetric and adjacent(tour, t4, t5)):
@@ -232,7 +234,7 @@ def repair(rules: TourRules, tour: Tour, search: Search, source: Array, debt: fl
     while search.ends[_WAITING]:
         t1 = _next_awake(search)
         journal_full = journal_length(tour) > JOURNAL_SIZE - 3 * search.depth
-        if journal_full or abs(gained - debt) <= rules.costs.tolerance:
+        if journal_full or search.time_is_up[0] or abs(gained - debt) <= rules.costs.tolerance:
             continue
         for side in range(1 + rules.costs.symmetric):
             t2 = neighbour(tour, t1, side)
@@ -249,9 +251,21 @@ def repair(rules: TourRules, tour: Tour, search: Search, source: Array, debt: fl
     return gained
 
 
+@routine
+def tour_length(rules: TourRules, tour: Tour) -> float:
+    length = 0.0
+    for city in range(len(tour.cells)):
+        length += without_toll(rules.costs, city, neighbour(tour, city, FORTH))
+    return length
+
+
 @kernel
 def descend(rules: TourRules, tour: Tour, search: Search, source: Array, cities: Array) -> None:
     """Improve the tour, looking at `cities` in turn, until no move is left."""
-    for index in range(len(cities)):
-        wake(search, cities[index])
-    repair(rules, tour, search, source, np.inf)
+    while True:
+        length = tour_length(rules, tour)
+        for index in range(len(cities)):
+            wake(search, cities[index])
+        # With its penalties gone a tour is on another scale, where finer gains can be told.
+        if repair(within(rules, length), tour, search, source, np.inf) <= 0.999 * length:
+            return

@@ -11,7 +11,7 @@ from formicary.envs.basics import Array
 from formicary.envs.compiled import helper, routine, signed, unsigned
 from formicary.envs.problem import NONE
 from formicary.envs.tsp.costs import distance
-from formicary.envs.tsp.rules import TourRules
+from formicary.envs.tsp.rules import TourRules, candidate_length
 
 REMOVED, ADDED = 0, 1
 _FARTHEST_LOOK = 100
@@ -89,14 +89,14 @@ def _cheaper_at(
         longest = max(longest, distance(costs, a, links[row, BACK]))
     for rank in range(rules.candidates.shape[1]):
         # An exchange has two new edges, so the better of them accounts for at most half of its cost.
-        if rules.lengths[row, rank] - longest >= cheapest / 2:
+        if candidate_length(rules, a, rank) - longest >= cheapest / 2:
             break
         c = signed(rules.candidates[row, rank])
         if draft.loop_of[_path_holding(tour, draft.cuts, count, c)] == loop:
             continue
         for side in range(int(not costs.symmetric), 2):
             b = signed(links[row, side])
-            opened = rules.lengths[row, rank] - distance(costs, a, b)
+            opened = candidate_length(rules, a, rank) - distance(costs, a, b)
             for other_side in range(1 + costs.symmetric):
                 d = signed(links[unsigned(c), other_side])
                 cost = opened + distance(costs, d, b) - distance(costs, d, c)

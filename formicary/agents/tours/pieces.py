@@ -24,7 +24,7 @@ from formicary.agents.tours.tour import (
 from formicary.envs.basics import Array
 from formicary.envs.compiled import kernel
 from formicary.envs.problem import NONE
-from formicary.envs.tsp.costs import Costs, distance, path_length
+from formicary.envs.tsp.costs import Costs, distance, path_length, touches_depot
 
 _FUSION_ROUNDS = 6
 
@@ -68,17 +68,22 @@ def _try_pieces(
     for piece in range(len(bounds) - 1):
         first, last = bounds[piece], bounds[piece + 1]
         removed, added = change.removed[first:last], change.added[first:last]
-        gain, intact = 0.0, True
+        gain, tolls, intact = 0.0, 0.0, True
         for edge in range(len(removed)):
             a, b = removed[edge, 0], removed[edge, 1]
             intact &= adjacent(tour, a, b) if costs.symmetric else neighbour(tour, a, FORTH) == b
-            gain += distance(costs, a, b) - distance(costs, added[edge, 0], added[edge, 1])
+            c, d = added[edge, 0], added[edge, 1]
+            old, new = distance(costs, a, b), distance(costs, c, d)
+            # Tolls are added up apart, since they would drown the other edges in rounding.
+            old_toll, new_toll = old * touches_depot(costs, a, b), new * touches_depot(costs, c, d)
+            gain += (old - old_toll) - (new - new_toll)
+            tolls += old_toll - new_toll
         if not intact:
             continue
         if not leaves_one_cycle(tour, costs.symmetric, removed, added, cuts):
             for edge in range(first, last):
                 places[edge] = 0
-        elif gain >= least_gain:
+        elif gain + tolls >= least_gain:
             reconnect(tour, len(removed), cuts)
             applied += 1
     for edge in range(len(places)):

@@ -31,7 +31,7 @@ from formicary.envs.basics import Array
 from formicary.envs.compiled import helper, kernel, routine, signed, unsigned
 from formicary.envs.compiled.randomness import below, uniform
 from formicary.envs.tsp.costs import distance
-from formicary.envs.tsp.rules import TourRules
+from formicary.envs.tsp.rules import TourRules, within
 
 RAID_ANTS = 1000
 _SHORTEST_WALK, _LONGEST_WALK = 6, 160
@@ -127,14 +127,15 @@ def send_raids(
     area: Array,
     count: int,
     effort: float,
-    mean_edge: float,
-) -> None:
-    """Send `count` ants into `area`, which has so far had `effort` ants for each city.
+    length: float,
+) -> int:
+    """Send `count` ants into `area`, which has so far had `effort` ants for each city, and count them.
 
     Fresh ground repays a thin spread of greedy ants, and worked ground dense, hot raids.
     """
     note_links(ants.source, path)
-    raids = -(-count // RAID_ANTS)
+    rules, mean_edge = within(rules, length), length / len(tour.cells)
+    raids, sent = -(-count // RAID_ANTS), 0
     for raid in range(raids):
         size = (count + raid) // raids
         density = min(0.1 + effort / 4, 4.0) * (0.5 + uniform(ants.stream))
@@ -142,6 +143,9 @@ def send_raids(
         corner = below(ants.stream, len(area))
         heat = mean_edge * min(effort / 5, 1.0) * 0.3 * 8.0 ** uniform(ants.stream)
         for ant in range(size):
+            if search.time_is_up[0]:
+                return sent
+            sent += 1
             _choose_cuts(rules, tour, ants, area[(corner + below(ants.stream, patch)) % len(area)])
             debt = _double_bridge(rules, tour, search, ants.cuts)
             longer = debt - repair(rules, tour, search, ants.source, debt)
@@ -150,3 +154,4 @@ def send_raids(
                 _accept(tour, ants.source)
             else:
                 take_back(tour, 0)
+    return sent

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from formicary.agents.tours.crossing import lay_tour, new_party, send_parties
+from formicary.agents.tours.crossing import Party, lay_tour, send_parties
 from formicary.agents.tours.links import links_of, path_of
 from formicary.agents.tours.tour import Tour
 from formicary.envs.basics import Array, InputError
@@ -25,13 +25,11 @@ class Trails:
     Trails are held as links. Each round starts them again from their `founders`, which never change.
     """
 
-    def __init__(
-        self, rules: TourRules, tour: Tour, stream: Array, pheromone: Array, visits: Array, heed: bool
-    ) -> None:
+    def __init__(self, rules: TourRules, tour: Tour, party: Party, heed: bool) -> None:
         """Without `heed`, pheromone is laid but decides nothing."""
-        self._rules, self._tour, self._pheromone, self._heed = rules, tour, pheromone, heed
+        self._rules, self._tour, self._pheromone, self._heed = rules, tour, party.pheromone, heed
         self._cities = len(rules.candidates)
-        self._party = new_party(self._cities, stream, pheromone, visits)
+        self._party = party
         self.founders: list[Array] = []
         self._forget_round()
 
@@ -94,11 +92,9 @@ class Trails:
 
     def restore(self, state: Mapping[str, Any], checked: Callable[[Array], Array]) -> None:
         """`checked` refuses a path that is not a tour."""
-        self._forget_round()
-        self.founders = [checked(path) for path in state.get("founders", ())]
-        self.own = state.get("trails", self.own).astype(np.int32)
-        self.guests = state.get("guests", self.guests).astype(np.int32)
-        self.lengths = state.get("lengths", self.lengths).astype(float)
+        self.founders = [checked(path) for path in state["founders"]]
+        self.own, self.guests = state["trails"].astype(np.int32), state["guests"].astype(np.int32)
+        self.lengths = state["lengths"].astype(float)
         if self.lengths.shape != self.own.shape[:1] or len(self.own) == 1:
             raise InputError("the saved trails and their lengths do not match")
         for links in (*self.own, *self.guests):

@@ -49,7 +49,9 @@ class _KernelFiles:
         self._stem = stem
 
     def _path(self, key: Any) -> Path:
-        return Path(f"{self._stem}.{hashlib.sha256(f'{source_digest()} {key}'.encode()).hexdigest()[:16]}.nbc")
+        return Path(
+            f"{self._stem}.{hashlib.sha256(f'{source_digest()} {key}'.encode()).hexdigest()[:16]}.nbc"
+        )
 
     def load(self, key: Any) -> Any:
         with contextlib.suppress(OSError):

@@ -12,13 +12,13 @@ _LEAST_SLEEP, _MOST_SLEEP = 0.005, 3600.0
 
 
 class _Stopwatch(event.Listener):
-    """Adds up the time in which any thread is inside one kind of numba's events."""
+    """Adds up the time in which any thread compiles or loads a kernel."""
 
-    def __init__(self, kind: str) -> None:
+    def __init__(self) -> None:
         self.depth = 0
         self._seconds = self._since = 0.0
         self._lock = threading.Lock()
-        event.register(kind, self)
+        event.register("numba:compiler_lock", self)
 
     def on_start(self, event: Any) -> None:
         with self._lock:
@@ -37,24 +37,25 @@ class _Stopwatch(event.Listener):
             return (self._since if self.depth else time.perf_counter()) - self._seconds
 
 
-_compiling_or_loading, _compiling = _Stopwatch("numba:compiler_lock"), _Stopwatch("numba:compile")
+_compiling = _Stopwatch()
 
 
 def working_clock() -> float:
-    return _compiling_or_loading.time_outside()
+    return _compiling.time_outside()
 
 
 def is_compiling() -> bool:
     return _compiling.depth > 0
 
 
-class _Abandonment(event.Listener, threading.local):
-    """Python interrupts only its main thread. Any other gives up compiling between two passes."""
+class _Abandonment(event.Listener):
+    """Ends a compilation between two passes: Python cannot interrupt any thread but its main one, and
+    an exception at a random place in numba is often lost."""
 
-    abandoned: threading.Event | None = None
+    wanted = False
 
     def on_start(self, event: Any) -> None:
-        if self.abandoned and self.abandoned.is_set():
+        if self.wanted:
             raise KeyboardInterrupt
 
     def on_end(self, event: Any) -> None:
@@ -65,9 +66,8 @@ _abandonment = _Abandonment()
 event.register("numba:run_pass", _abandonment)
 
 
-def compile_until(abandoned: threading.Event) -> None:
-    """Let the present thread compile only until the event is set."""
-    _abandonment.abandoned = abandoned
+def abandon_compiling(wanted: bool) -> None:
+    _abandonment.wanted = wanted
 
 
 class Deadline:
@@ -81,7 +81,8 @@ class Deadline:
         return self.moment - working_clock()
 
     def move_to(self, moment: float) -> None:
-        self.moment, self.passed[0] = moment, False
+        self.moment = moment
+        self.passed[0] = self.left() <= 0
 
     def _watch(self) -> None:
         while not self._closed.wait(min(max(self.left(), _LEAST_SLEEP), _MOST_SLEEP)):

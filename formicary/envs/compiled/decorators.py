@@ -65,7 +65,7 @@ _aliases: dict[tuple[type, str], str] = {}
 class _Methods(templates.AttributeTemplate):
     key = types.BaseNamedTuple
 
-    def generic_resolve(self, bundle: Any, name: str) -> Any:
+    def generic_resolve(self, bundle: Any, name: str) -> Any:  # type: ignore[override]
         alias = _aliases.get((bundle.instance_class, name))
         return alias and self.context.resolve_getattr(bundle, alias)
 

@@ -7,18 +7,19 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from formicary.envs.basics import Array, InputError, at_most, one_of, whole_number
+from formicary.envs.basics import Array, InputError, at_most, known_names, one_of, whole_number
 from formicary.envs.compiled import bind
 from formicary.envs.compiled.randomness import new_stream
 from formicary.envs.faces.window import Window
 from formicary.envs.grid.task import GridTask
 from formicary.envs.lanes import new_lanes, reset_lanes, step_lanes
-from formicary.envs.problem import NONE
+from formicary.envs.problem import NONE, without_cached
 from formicary.envs.task import MAX_NUMBERS, ProblemTask, Task
 from formicary.envs.tsp.task import TourTask
 
 TASKS: dict[str, type[Task]] = {"tsp": TourTask, "gridworld": GridTask, "problem": ProblemTask}
 FRAMES_PER_SECOND = 8
+_FLAT_KEYS = {"rllib": "observations", "tianshou": "observation"}
 _COMMON_OPTIONS = ("observation", "reward", "max_steps", "render_mode")
 
 
@@ -26,36 +27,35 @@ class Arena:
     """Its state is plain arrays, so it can be copied or pickled at any step."""
 
     def __init__(
-        self, task: str, count: int, options: Mapping[str, Any], shared: bool = False, restart: bool = False
+        self,
+        task: str,
+        count: int,
+        options: Mapping[str, Any],
+        shared: bool = False,
+        restart: bool = False,
+        outer_limit: int | None = None,
     ) -> None:
+        """`outer_limit` is the library's own name for ``max_steps``; with both, the lower counts."""
         kind = TASKS[task]
-        given = {
-            one_of("an option", name, kind.options + _COMMON_OPTIONS): value
-            for name, value in options.items()
-        }
-        given = {name: value for name, value in given.items() if value is not None}
-        self.form = one_of("observation", given.pop("observation", "dict"), ("dict", "flat", "rllib"))
+        known_names(options, kind.options + _COMMON_OPTIONS)
+        given = {name: value for name, value in options.items() if value is not None}
+        self.form = one_of("observation", given.pop("observation", "dict"), ("dict", "flat", *_FLAT_KEYS))
         dense = one_of("reward", given.pop("reward", "dense"), ("dense", "final")) == "dense"
         self.render_mode = one_of("render_mode", given.pop("render_mode", None), (None, *kind.render_modes))
         max_steps = given.pop("max_steps", None)
         self.count, self._restart = count, restart
         self.task = own = kind(count, shared, **given)
-        self.limit = np.array(
-            [whole_number("max_steps", own.max_steps if max_steps is None else max_steps, 1)]
-        )
+        limits = [whole_number("max_steps", each, 1) for each in (max_steps, outer_limit) if each is not None]
+        self.limit = np.array([min(limits, default=own.max_steps)])
         self.lanes = new_lanes(count, own.actions, own.path_length, own.memory, own.reward_scale, dense)
-        self.seed([None] * count)
+        self._generator: np.random.Generator | None = None
         self._chosen = np.ones(count, bool)
         self.trail_seen: Array | None = None
         self.colony: Any = None
         self.window = Window(FRAMES_PER_SECOND)
 
     def __getstate__(self) -> dict[str, Any]:
-        # Cached properties hold views and compiled code, and are made again on demand.
-        derived = {
-            name for name, member in vars(Arena).items() if isinstance(member, functools.cached_property)
-        }
-        return {name: value for name, value in vars(self).items() if name not in derived}
+        return without_cached(self)
 
     @functools.cached_property
     def step(self) -> Any:
@@ -97,11 +97,9 @@ class Arena:
             return parts
         bounds: Any = spaces.flatten_space(parts)
         flat = spaces.Box(bounds.low.astype(np.float32), bounds.high.astype(np.float32))
-        return (
-            flat
-            if (form or self.form) == "flat"
-            else spaces.Dict(observations=flat, action_mask=parts["action_mask"])
-        )
+        if (form or self.form) == "flat":
+            return flat
+        return spaces.Dict({_FLAT_KEYS[self.form]: flat, "action_mask": parts["action_mask"]})
 
     def flat(self) -> Array:
         size, spans = self._spans
@@ -119,11 +117,10 @@ class Arena:
         """Every lane's observation, in new arrays."""
         if self.form == "dict":
             return {name: live.astype(space.dtype, order="C") for name, (space, live) in self.sights.items()}
-        return (
-            self.flat()
-            if self.form == "flat"
-            else {"action_mask": self.lanes.allowed.copy(), "observations": self.flat()}
-        )
+        return self._beside_mask(self.flat(), self.lanes.allowed)
+
+    def _beside_mask(self, flat: Array, mask: Array) -> Any:
+        return flat if self.form == "flat" else {"action_mask": mask.copy(), _FLAT_KEYS[self.form]: flat}
 
     @functools.cached_property
     def _copiers(self) -> list[tuple[str, Any]]:
@@ -138,20 +135,23 @@ class Arena:
             for name, copy in self._copiers:  # a loop is quicker than a comprehension in Python 3.11
                 observation[name] = copy()
             return observation
-        flat = self.flat()[0]
-        return (
-            flat
-            if self.form == "flat"
-            else {"action_mask": self.lanes.allowed[0].copy(), "observations": flat}
-        )
+        return self._beside_mask(self.flat()[0], self.lanes.allowed[0])
 
-    def seed(self, seeds: list[int | None], keep: bool = False) -> None:
-        """With `keep`, a lane whose seed is None goes on with the stream that it has."""
-        for lane, seed in enumerate(seeds):
-            if seed is not None or not keep:
-                self.lanes.streams[lane] = new_stream(
-                    seed if seed is None else whole_number("seed", seed, 0, 2**128)
-                )
+    def seed(self, seeds: list[int | None], generator: np.random.Generator) -> None:
+        """With no seed at all, the lanes go on as they were, unless the env has a new `generator`.
+
+        So nothing is drawn before the first reset, and the copies of a new env differ.
+        """
+        seeded = [(lane, seed) for lane, seed in enumerate(seeds) if seed is not None]
+        if generator is not self._generator and not seeded:
+            self.lanes.streams[:] = generator.integers(2**64, size=(self.count, 4), dtype=np.uint64)
+        elif self._generator is None and len(seeded) < self.count:
+            self.lanes.streams[:] = np.random.default_rng().integers(
+                2**64, size=(self.count, 4), dtype=np.uint64
+            )
+        self._generator = generator
+        for lane, seed in seeded:
+            self.lanes.streams[lane] = new_stream(whole_number("seed", seed, 0, 2**128))
 
     def reset(self, chosen: Array | None = None, starts: Any = NONE, fresh: bool = True) -> None:
         """`starts` are places, which must be valid, or -1 for any."""
@@ -163,6 +163,15 @@ class Arena:
         """For each of some lanes that have terminated, what its `info` adds."""
         columns = self.task.outcome(self.lanes, finished)
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+    @functools.cached_property
+    def no_outcome(self) -> dict[str, Any]:
+        """What stands for an outcome until there is one, since recorders need the same keys at every step."""
+        columns = self.task.outcome(self.lanes, np.zeros(0, int))
+        return {
+            name: np.full(values.shape[1:], np.inf if values.dtype.kind == "f" else NONE, values.dtype)[()]
+            for name, values in columns.items()
+        }
 
     def bad_action(self, action: Any) -> InputError:
         return InputError(

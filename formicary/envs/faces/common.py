@@ -10,6 +10,7 @@ from formicary.envs.problem import Problem
 
 class Face:
     arena: Arena
+    closed = False
 
     def _take(self, arena: Arena, **metadata: Any) -> None:
         self.arena, self.render_mode = arena, arena.render_mode
@@ -32,3 +33,20 @@ class Face:
 
     def close(self, **_: Any) -> None:
         self.arena.window.close()
+        self.closed = True
+
+
+class WithUnlisted(dict[str, Any]):
+    """A dict with further keys that can be looked up, but that iterating leaves out."""
+
+    __slots__ = ("unlisted",)
+    unlisted: dict[str, Any]
+
+    def __missing__(self, key: str) -> Any:
+        return self.unlisted[key]
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return super().get(key, self.unlisted.get(key, default))
+
+    def __contains__(self, key: object) -> bool:
+        return super().__contains__(key) or key in self.unlisted

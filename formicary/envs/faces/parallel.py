@@ -9,9 +9,9 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from pettingzoo import ParallelEnv
 
-from formicary.envs.basics import Array, InputError, one_of, whole_number
+from formicary.envs.basics import Array, InputError, known_names, one_of, whole_number
 from formicary.envs.faces.arena import Arena, by_lane
-from formicary.envs.faces.common import Face
+from formicary.envs.faces.common import Face, WithUnlisted
 from formicary.envs.faces.trail import SharedTrail
 from formicary.envs.problem import HERE
 
@@ -36,7 +36,7 @@ class ColoniesEnv(Face, ParallelEnv):
         **options: Any,
     ) -> None:
         count = whole_number("colonies", colonies, 1, MAX_AGENTS)
-        arena = Arena(task, count, {"max_steps": max_cycles, **options}, shared=True)
+        arena = Arena(task, count, options, shared=True, outer_limit=max_cycles)
         self._take(arena, name=f"formicary_{task}_v0", is_parallelizable=True)
         self.lockstep = one_of("lockstep", lockstep, (True, False))
         self.trail = (
@@ -51,7 +51,7 @@ class ColoniesEnv(Face, ParallelEnv):
         self.action_spaces = {agent: spaces.Discrete(arena.task.actions) for agent in self.possible_agents}
         own = arena.space("flat")
         self.state_space = spaces.Box(np.tile(own.low, count), np.tile(own.high, count))
-        self._generator = np.random.default_rng()
+        self._generator: np.random.Generator | None = None
         self._zones: list[Array] | None = None
 
     def observation_space(self, agent: str) -> Any:
@@ -72,10 +72,13 @@ class ColoniesEnv(Face, ParallelEnv):
         self, seed: int | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[dict[str, Any], dict[str, Any]]:
         """The option ``starts`` maps agents to where they start. A seed also clears the trail."""
+        known_names(options or (), ("start", "starts", "options"))  # PettingZoo's own tests pass the last
         arena, self.agents = self.arena, []
-        if seed is not None:
-            arena.seed([seed] * arena.count)
-            self._generator = np.random.default_rng([seed, 1])
+        if seed is not None or self._generator is None:
+            self._generator = np.random.default_rng(
+                None if seed is None else [whole_number("seed", seed, 0, 2**128), 1]
+            )
+        arena.seed([seed] * arena.count, self._generator)
         arena.reset()
         fresh = getattr(arena.task, "problem", None) is None
         if fresh or self._zones is None:
@@ -103,8 +106,16 @@ class ColoniesEnv(Face, ParallelEnv):
             arena.trail_seen[...] = self.trail.read(arena.task.trail_in_sight(arena.lanes))  # type: ignore[index]
         if self.render_mode == "human":
             self.render()
-        rows = zip(arena.lanes.allowed.copy(), arena.positions.copy(), strict=True)
-        infos = [{"action_mask": mask, "position": position} for mask, position in rows]
+        blank, infos = arena.no_outcome, []
+        for mask, position in zip(arena.lanes.allowed.copy(), arena.positions.copy(), strict=True):
+            if arena.form == "flat":
+                info = dict(blank, position=position, action_mask=mask)
+            else:  # TorchRL fails on a mask that is listed both here and in the observation
+                info = WithUnlisted(blank, position=position)
+                info.unlisted = {"action_mask": mask}
+            if "tour" in blank:
+                info["tour"] = blank["tour"].copy()
+            infos.append(info)
         return self._of_agents(by_lane(arena.observe())), self._of_agents(infos)
 
     def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:

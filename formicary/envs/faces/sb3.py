@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env import VecEnv
 
-from formicary.envs.basics import Array, InputError
+from formicary.envs.basics import Array, InputError, known_names
 from formicary.envs.faces.arena import by_lane
 from formicary.envs.faces.parallel import ColoniesEnv
 from formicary.envs.faces.vector import BatchEnv
@@ -25,6 +25,11 @@ class SB3Env(VecEnv):
             raise InputError(
                 "expected the result of gymnasium.make_vec or of pettingzoo.make('parallel', ...)"
             )
+        if env is not self.env:
+            raise InputError(
+                f"SB3Env steps the environment itself, so the wrapper {type(env).__name__} would not act. "
+                "Pass the bare environment, and use SB3's own wrappers, such as VecNormalize, around this"
+            )
         self._arena = self.env.arena
         self._seed: int | None = None
         if isinstance(self.env, BatchEnv):
@@ -41,8 +46,17 @@ class SB3Env(VecEnv):
         return [None if seed is None else seed + lane for lane in range(self.num_envs)]
 
     def reset(self) -> Any:
-        self.env.reset(seed=self._seed)
-        self._seed = None
+        asked, seed, self._seed = self._options, self._seed, None
+        self._reset_options()
+        if isinstance(self.env, ColoniesEnv):
+            known_names({name for own in asked for name in own}, ("start",))
+            starts = zip(self.env.possible_agents, asked, strict=True)
+            self.env.reset(seed, {"starts": {agent: own["start"] for agent, own in starts if own}})
+        else:
+            self.env.reset(seed=seed)
+            for own in {repr(own): own for own in asked if own}.values():
+                lanes = np.array([repr(each) == repr(own) for each in asked])
+                self.env.reset(seed=seed, options={**own, "reset_mask": lanes})
         return self._arena.observe()
 
     def step_async(self, actions: Array) -> None:
@@ -67,25 +81,36 @@ class SB3Env(VecEnv):
                 }
             for lane, outcome in zip(finished, arena.outcomes(finished), strict=True):
                 infos[lane] |= outcome
-            self.env.reset(options={"reset_mask": done})
+            self.env.reset(options=None if agents else {"reset_mask": done})
         return arena.observe(), rewards, done, infos
 
     def close(self) -> None:
         self.env.close()
 
+    def _insist_on_all(self, indices: Any, name: str) -> None:
+        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+            raise InputError(
+                f"{name} belongs to all the environments together, so indices cannot choose among them"
+            )
+
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self.env, attr_name) for _ in self._get_indices(indices)]
+        lanes = self._get_indices(indices)
+        if attr_name == "problem":
+            return [self._arena.task.problem_of(lane) for lane in lanes]
+        owner = self if attr_name in ("observation_space", "action_space") else self.env
+        return [getattr(owner, attr_name) for _ in lanes]
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        self._insist_on_all(indices, attr_name)
         setattr(self.env, attr_name, value)
 
     def env_method(
         self, method_name: str, *arguments: Any, indices: Any = None, **keywords: Any
     ) -> list[Any]:
-        answer = getattr(self.env, method_name)(*arguments, **keywords)
-        return [
-            answer[lane] if method_name == "action_masks" else answer for lane in self._get_indices(indices)
-        ]
+        if method_name == "action_masks":
+            return list(self.env.action_masks()[list(self._get_indices(indices))])
+        self._insist_on_all(indices, method_name)
+        return [getattr(self.env, method_name)(*arguments, **keywords)] * self.num_envs
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]

@@ -1,5 +1,6 @@
 """The Gymnasium environment."""
 
+import inspect
 import operator
 from typing import Any
 
@@ -7,9 +8,23 @@ import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from formicary.envs.basics import Array
+from formicary.envs.basics import Array, known_names
 from formicary.envs.faces.arena import FRAMES_PER_SECOND, Arena
 from formicary.envs.faces.common import Face
+
+
+def _limit_of_make() -> int | None:
+    """`gymnasium.make` keeps ``max_episode_steps`` for a wrapper, and tells the env nothing of it.
+
+    But the env must know its last step to pay a final reward there, so it looks at that call.
+    """
+    frame = inspect.currentframe()
+    while frame and frame.f_code is not gymnasium.make.__code__:
+        frame = frame.f_back
+    if frame is None:
+        return None
+    limit = frame.f_locals["max_episode_steps"] or frame.f_locals["env_spec"].max_episode_steps
+    return None if limit == -1 else limit
 
 
 class SingleEnv(Face, gymnasium.Env):
@@ -18,7 +33,7 @@ class SingleEnv(Face, gymnasium.Env):
     metadata = {"render_modes": ["rgb_array", "human", "ansi"], "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012
 
     def __init__(self, task: str, **options: Any) -> None:
-        self._take(Arena(task, 1, options))
+        self._take(Arena(task, 1, options, outer_limit=_limit_of_make()))
         self.observation_space = self.arena.space()
         self.action_space = gymnasium.spaces.Discrete(self.arena.task.actions)
         self._running = False
@@ -27,10 +42,10 @@ class SingleEnv(Face, gymnasium.Env):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         """The option ``start`` is a city, or a row and a column."""
+        known_names(options or (), ("start", "minari_autoseed"))
         super().reset(seed=seed)
         arena, self._running = self.arena, False
-        if seed is not None:
-            arena.seed([seed])
+        arena.seed([seed], self.np_random)
         arena.reset()
         if options and options.get("start") is not None:
             arena.reset(starts=arena.task.place(options["start"]), fresh=False)
@@ -43,7 +58,11 @@ class SingleEnv(Face, gymnasium.Env):
             self.render()
         position, observation = arena.positions[0], arena.observe_first()
         mask = arena.lanes.allowed[0].copy() if arena.form == "flat" else observation["action_mask"]
-        return observation, {"action_mask": mask, "position": position.copy() if position.ndim else position}
+        info = arena.no_outcome.copy()
+        info["action_mask"], info["position"] = mask, position.copy() if position.ndim else position
+        if "tour" in info:
+            info["tour"] = info["tour"].copy()
+        return observation, info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         arena, lanes = self.arena, self.arena.lanes

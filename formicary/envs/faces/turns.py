@@ -2,10 +2,14 @@
 
 from typing import Any
 
+from gymnasium.error import ResetNeeded
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
-from formicary.envs.basics import whole_number
+from formicary.envs.basics import Array, whole_number
+from formicary.envs.faces.arena import by_lane
+from formicary.envs.faces.common import WithUnlisted
 from formicary.envs.faces.parallel import ColoniesEnv
+from formicary.envs.problem import Problem
 
 
 class TurnsEnv(parallel_to_aec_wrapper):
@@ -13,10 +17,43 @@ class TurnsEnv(parallel_to_aec_wrapper):
 
     def __init__(self, task: str, **options: Any) -> None:
         super().__init__(ColoniesEnv(task, **options))
+        self.agents: list[str] = []
+        self._observations: dict[str, Any] = {}
+
+    @property
+    def problem(self) -> Problem:
+        return self.env.problem
+
+    def action_masks(self) -> Array:
+        """That of the agent whose turn it is."""
+        self._insist_on_episode(self.agents)
+        return self.env.action_masks()[self.possible_agents.index(self.agent_selection)]
+
+    def _insist_on_episode(self, going: Any) -> None:
+        if not going:
+            raise ResetNeeded("call reset first, and again when every agent is done")
+
+    def observe(self, agent: str) -> Any:
+        self._insist_on_episode(self._observations)
+        if (seen := self._observations.get(agent)) is None:  # an agent that is done still sees where it ended
+            seen = by_lane(self.env.arena.observe())[self.possible_agents.index(agent)]
+        if self.env.arena.form != "dict":
+            return seen
+        # Tianshou takes the mask only from an observation that has the rest under this key.
+        observation = WithUnlisted(seen)
+        observation.unlisted = {"observation": {name: seen[name] for name in seen if name != "action_mask"}}
+        return observation
+
+    def last(self, observe: bool = True) -> Any:
+        self._insist_on_episode(self.agents)
+        return super().last(observe)
 
     def step(self, action: Any) -> None:
+        self._insist_on_episode(self.agents)
         agent = self.agent_selection
-        if not (self.terminations[agent] or self.truncations[agent]):
+        if self.terminations[agent] or self.truncations[agent]:
+            action = None  # it could change nothing, and TorchRL sends one
+        else:
             # Refused now, at the turn of the agent that chose it.
             plain = action.item() if getattr(action, "shape", None) == () else action
             whole_number("an action", plain, 0, self.env.arena.task.actions - 1)

@@ -8,7 +8,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from formicary.envs.basics import Array, InputError, one_of, whole_number
+from formicary.envs.basics import Array, InputError, known_names, one_of, whole_number
 from formicary.envs.faces.arena import Arena, by_lane
 from formicary.envs.faces.common import Face
 from formicary.envs.problem import NONE
@@ -31,7 +31,7 @@ class BatchEnv(Face, VectorEnv):
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
         self.autoreset_mode = _MODES[one_of("autoreset_mode", autoreset_mode, _MODES)]
         restart = self.autoreset_mode == AutoresetMode.NEXT_STEP
-        arena = Arena(task, self.num_envs, {"max_steps": max_episode_steps, **options}, restart=restart)
+        arena = Arena(task, self.num_envs, options, restart=restart, outer_limit=max_episode_steps)
         self._take(arena, autoreset_mode=self.autoreset_mode)
         self.single_observation_space = arena.space()
         self.single_action_space = spaces.Discrete(arena.task.actions)
@@ -41,6 +41,7 @@ class BatchEnv(Face, VectorEnv):
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """`seed` is a number or a list. The options are ``reset_mask`` and ``start``."""
+        known_names(options or (), ("reset_mask", "start"))
         seeds = (
             [None if seed is None else seed + lane for lane in range(self.num_envs)]
             if np.ndim(seed) == 0
@@ -55,7 +56,7 @@ class BatchEnv(Face, VectorEnv):
             raise ResetNeeded("the first reset must include every environment")
         super().reset(seed=None if seeds[0] is None else int(seeds[0]))
         self.arena.seed(
-            [each if wanted else None for each, wanted in zip(seeds, chosen, strict=True)], keep=True
+            [each if wanted else None for each, wanted in zip(seeds, chosen, strict=True)], self.np_random
         )
         self._running = False
         self.arena.reset(chosen)

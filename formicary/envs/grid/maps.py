@@ -11,7 +11,11 @@ from formicary.envs.grid.problem import MAX_CELLS, Gridworld
 from formicary.envs.grid.rules import GOAL, OPEN, WALL
 
 _TEXT_LEGEND = {"#": WALL, "G": GOAL, "g": GOAL, **dict.fromkeys(".123456789", OPEN)}
-_MOVING_AI_LEGEND = {**dict.fromkeys(".GS", OPEN), **dict.fromkeys("@OTW", WALL)}
+_MOVING_AI_LEGEND = {**dict.fromkeys(".GSE", OPEN), **dict.fromkeys("@OTW", WALL)}
+_LAKE_LEGEND = {"S": OPEN, "F": OPEN, "H": WALL, "G": GOAL}
+_OCCUPANCY_LEGEND = {"0": OPEN, "1": WALL}
+_LAKE = re.compile(r"(?=[^F]*F)[SFHG\s]+")
+_OCCUPANCY = re.compile(r"(?=[^0]*0)[01,;\s]+")
 _MOVING_AI_HEADER = re.compile(
     r"^[ \t]*type\s+\w+\s+(height|width)\s+(\d{1,9})\s+(?!\1)(?:height|width)\s+(\d{1,9})\s+map\b",
     re.I | re.M,
@@ -19,20 +23,32 @@ _MOVING_AI_HEADER = re.compile(
 _MAP_ROW = re.compile(r"^[ \t]*(?=\S*(?:[#Gg]|\.\.))[#.Gg1-9]+[ \t]*$", re.M)
 _TABLE_ROW = re.compile(r"^.*\d[,;\t |] ?[-\d]", re.M)
 _HEAD = 100_000
+MAX_BYTES = 5 * MAX_CELLS
+
+
+def _without_title(text: str) -> str:
+    return re.sub(r"\A(?:[^\n]*[a-z]{3}[^\n]*\n|\s)+", lambda title: "\n" * title[0].count("\n"), text)
+
+
+def is_occupancy_table(text: str) -> bool:
+    """With a goal given, a table of 0 and 1 is a map."""
+    return _OCCUPANCY.fullmatch(_without_title(text[:_HEAD])) is not None
 
 
 def looks_like_map(text: str) -> bool:
     head = text[:_HEAD]
+    if _LAKE.fullmatch(_without_title(head)):
+        return True
     return bool(_MOVING_AI_HEADER.search(head)) or len(_MAP_ROW.findall(head)) > len(_TABLE_ROW.findall(head))
 
 
 def _rows(text: str, first_line: int) -> dict[int, str]:
     """The lines that are not blank, by line number."""
-    at_most("characters in a map", len(text), 2 * MAX_CELLS)
     return {number: row for number, line in enumerate(text.split("\n"), first_line) if (row := line.strip())}
 
 
-def _cells(rows: dict[int, str], legend: dict[str, int], width: int) -> tuple[Array, Array]:
+def _cells(rows: dict[int, str], legend: dict[str, int], width: int | None = None) -> tuple[Array, Array]:
+    width = len(next(iter(rows.values()))) if width is None else width
     at_most("cells", len(rows) * width, MAX_CELLS)
     unknown = re.compile(f"[^{re.escape(''.join(legend))}]")
     for number, row in rows.items():
@@ -61,14 +77,23 @@ def parse_map(text: str, name: str, goals: Iterable[Any] = ()) -> Gridworld:
             raise InputError("a Moving AI map marks no goal: give one with --goal ROW,COL")
         return Gridworld.with_goals(_cells(rows, _MOVING_AI_LEGEND, width)[0], goals, name=name)
 
+    bare = _without_title(text)
+    if is_occupancy_table(text):
+        rows = _rows(re.sub(r"[,; \t]", "", bare), 1)
+        return Gridworld.with_goals(_cells(rows, _OCCUPANCY_LEGEND)[0], goals, name=name)
+    if _LAKE.fullmatch(bare[:_HEAD]):
+        cells, letters = _cells(_rows(bare, 1), _LAKE_LEGEND)
+        return Gridworld.with_goals(cells, goals, zones=(letters == ord("S")).astype(int), name=name)
+
     rows = _rows(text, 1)
+    width = len(next(reversed(rows.values()), ""))
     for number, row in list(rows.items()):
-        # A title is mostly words, which tells it from a row with a typing error.
-        if len(re.findall(r"[^\W\dGg]", row)) * 2 <= len(row):
+        # A title is mostly words, which tells it from a row with a typing error or other symbols.
+        if len(re.findall(r"[^\W\dGg]", row)) * 2 <= len(row) or (len(row) == width and " " not in row):
             break
         del rows[number]
     if not rows:
         raise InputError("there is no map: draw one with # for walls, . for open cells and G for goals")
-    cells, letters = _cells(rows, _TEXT_LEGEND, len(next(iter(rows.values()))))
+    cells, letters = _cells(rows, _TEXT_LEGEND)
     zones = np.where((letters >= ord("1")) & (letters <= ord("9")), letters - ord("0"), 0)
     return Gridworld.with_goals(cells, goals, zones=zones, name=name)

@@ -170,7 +170,9 @@ class GridTask(Task):
 
     def outcome(self, lanes: Lanes, finished: Array) -> dict[str, Array]:
         outcome = super().outcome(lanes, finished)
-        if self.problem:
+        if self.problem and not len(finished):  # spares the search for shortest paths
+            outcome["gap"] = np.zeros(0)
+        elif self.problem:
             optimal = self.problem.optimal_costs[self.problem.rules.slots[lanes.paths[finished, 0]]]
             outcome["gap"] = 100 * (outcome["cost"] / optimal - 1)
         return outcome

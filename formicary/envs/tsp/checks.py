@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -15,40 +16,37 @@ MAX_MAGNITUDE = 1e100
 _SPACE_OR_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
 
-def tamed(matrix: Array) -> Array:
-    """The matrix that search works on. A missing edge, or one so long that it would drown the others
-    in rounding, costs just more than any tour without it; their order is kept."""
-    sample = matrix[:: 1 + len(matrix) // 100]
-    positive = sample[(sample > 0) & (sample < math.inf)]
-    limit = 1e9 * float(np.quantile(positive, 0.1, method="lower")) if len(positive) else MAX_MAGNITUDE
-    if matrix.max() <= limit:
-        return matrix
-    ordinary, finite = matrix <= limit, matrix < math.inf
-    cap = 2 * len(matrix) * (float(matrix.max(where=ordinary, initial=0)) or 1)
-    longest = float(matrix.max(where=finite, initial=0))
-    if longest <= max(limit, cap):
-        return np.minimum(matrix, 2 * len(matrix) * (longest or 1))
-    return np.where(finite, np.minimum(matrix, cap * (1 + matrix / longest)), 4 * len(matrix) * cap)
-
-
 def tidy_name(name: object) -> str:
     """Names that look alike compare alike, and none can send commands to a terminal."""
     return unicodedata.normalize("NFC", _SPACE_OR_CONTROL.sub(" ", str(name))).strip()
 
 
+def refuse_oversized(values: Any, what: str, labels: int = 0) -> None:
+    """By its shape alone, before any copy is made. So many columns may be `labels`."""
+    shape = getattr(values, "shape", None)
+    if shape is None and isinstance(values, list | tuple) and values:
+        shape = (len(values), len(values[0]) if isinstance(values[0], Sized) else 1)
+    if shape:
+        at_most("rows", shape[0], MAX_CITIES)
+        at_most("cities in a matrix", math.prod(shape[1:]) - labels, MAX_MATRIX_CITIES)
+        at_most(f"numbers in {what}", math.prod(shape), MAX_MATRIX_CITIES * (MAX_MATRIX_CITIES + labels))
+
+
 def as_numbers(values: Any, what: str) -> Array:
+    refuse_oversized(values, what)
+    if np.ma.is_masked(values) or getattr(values, "dtype", None) in (np.complex64, np.complex128):
+        raise InputError(f"{what} must hold real numbers, and none masked")
     try:
         return np.array(values, np.float64, order="C")
     except (TypeError, ValueError) as error:
         raise InputError(f"{what} must hold rows of numbers: {error}") from None
 
 
-def checked_coordinates(values: Any, metric: str) -> Array:
+def checked_coordinates(values: Any, degrees: bool) -> Array:
     points = as_numbers(values, "coordinates")
     if points.ndim != 2 or points.shape[1] != 2 or not len(points):
         raise InputError(f"coordinates must have the shape (cities, 2), not {points.shape}")
-    at_most("cities", len(points), MAX_CITIES)
-    limits = (90, 360) if metric == "great-circle" else (MAX_MAGNITUDE, MAX_MAGNITUDE)
+    limits = (90, 360) if degrees else (MAX_MAGNITUDE, MAX_MAGNITUDE)
     for city in np.flatnonzero(~(np.abs(points) <= limits).all(axis=1))[:1]:
         raise InputError(
             f"city {city + 1} is at {tuple(points[city].tolist())}, "
@@ -58,10 +56,11 @@ def checked_coordinates(values: Any, metric: str) -> Array:
 
 
 def checked_matrix(values: Any) -> Array:
-    matrix = as_numbers(values, "a distance matrix")
+    matrix = as_numbers(
+        values.astype(float).filled(math.inf) if np.ma.is_masked(values) else values, "a distance matrix"
+    )
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not len(matrix):
         raise InputError(f"expected points of shape (cities, 2) or a square matrix, not {matrix.shape}")
-    at_most("cities in a matrix", len(matrix), MAX_MATRIX_CITIES)
     np.fill_diagonal(matrix, 0)
     usable = (matrix >= 0) & ((matrix <= MAX_MAGNITUDE) | (matrix == math.inf))
     if not usable.all():

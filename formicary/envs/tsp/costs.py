@@ -17,10 +17,12 @@ ROUNDED, EUCLIDEAN, MATRIX, CEILING, ATT, GEO, GREAT_CIRCLE = range(len(METRICS)
 TSPLIB_PI = 3.141592
 TSPLIB_EARTH_RADIUS = 6378.388
 MEAN_EARTH_RADIUS = 6371.0088
+RESOLUTION = 1e-13  #: of a sum of lengths, as a share of its largest term
 
 
 class Costs(NamedTuple):
-    """An open path is a tour through one extra city, the depot, which is reached by tolls."""
+    """An open path is a tour through one extra city, the depot. To keep the path's fixed ends beside
+    it, the depot charges every other city a toll greater than any route."""
 
     metric: int
     points: Array  #: (cities, 2), or (cities, 3) on the globe
@@ -29,14 +31,19 @@ class Costs(NamedTuple):
     depot: int  #: -1 for a closed tour
     symmetric: bool
     tolerance: float  #: a gain no larger than this may be a rounding error
+    ceiling: float  #: no toll or entry of the matrix counts for more
+
+
+def decimal_degrees(degrees_and_minutes: Array) -> Array:
+    degrees = np.trunc(degrees_and_minutes)
+    return degrees + 5 * (degrees_and_minutes - degrees) / 3
 
 
 def in_space(coordinates: Array, metric: int) -> Array:
     if metric not in (GEO, GREAT_CIRCLE):
         return coordinates
     if metric == GEO:
-        degrees = np.trunc(coordinates)
-        latitude, longitude = (TSPLIB_PI * (degrees + 5 * (coordinates - degrees) / 3) / 180).T
+        latitude, longitude = (TSPLIB_PI * decimal_degrees(coordinates) / 180).T
     else:
         latitude, longitude = np.radians(coordinates).T
     ring = np.cos(latitude)
@@ -65,11 +72,11 @@ def _rare_distance(metric: int, squared: float) -> float:
 @helper
 def distance(costs: Costs, a: int, b: int) -> float:
     if a == costs.depot:
-        return costs.tolls[0, b]
+        return min(costs.tolls[0, b], costs.ceiling)
     if b == costs.depot:
-        return costs.tolls[1, a]
+        return min(costs.tolls[1, a], costs.ceiling)
     if costs.metric == MATRIX:
-        return costs.matrix[a, b]
+        return min(costs.matrix[a, b], costs.ceiling)
     squared = squared_gap(costs.points, a, b)
     if costs.metric == ROUNDED:
         return np.floor(math.sqrt(squared) + 0.5)
@@ -78,6 +85,16 @@ def distance(costs: Costs, a: int, b: int) -> float:
     if costs.metric == CEILING:
         return np.ceil(math.sqrt(squared))
     return _rare_distance(costs.metric, squared)
+
+
+@helper
+def touches_depot(costs: Costs, a: int, b: int) -> bool:
+    return (a == costs.depot) | (b == costs.depot)
+
+
+@helper
+def without_toll(costs: Costs, a: int, b: int) -> float:
+    return 0.0 if touches_depot(costs, a, b) else distance(costs, a, b)
 
 
 @kernel
@@ -96,4 +113,11 @@ def edge_lengths(costs: Costs, tails: Array, heads: Array) -> Array:
 
 
 def path_length(costs: Costs, path: Array) -> float:
-    return float(edge_lengths(costs, path[:-1], path[1:]).sum())
+    """The length of a closed path, plus a toll for each fixed end that is out of place."""
+    lengths = edge_lengths(costs, path[:-1], path[1:])
+    if costs.depot >= 0:
+        tolled = (path[:-1] == costs.depot) | (path[1:] == costs.depot)
+        fixed_ends = np.count_nonzero((costs.tolls[:, :-1] == 0).any(axis=0))
+        # A free end always pays, which says nothing about the route.
+        lengths[tolled] = np.sort(lengths[tolled]) * (np.arange(2) < fixed_ends)
+    return float(lengths.sum())

@@ -12,6 +12,7 @@ from formicary.envs.tsp.costs import MATRIX, Costs, edge_lengths
 
 _ROWS_AT_ONCE = 256
 _ALWAYS_NEAREST = 3
+_MOST_JITTER = 1e-6  #: as a share of the length itself, where a matrix mixes scales
 
 
 class Neighbourhood:
@@ -48,7 +49,9 @@ class Neighbourhood:
         blocks = []
         for first in range(0, len(tails), _ROWS_AT_ONCE):
             rows = self.costs.matrix[np.ix_(tails[first : first + _ROWS_AT_ONCE], heads)]
-            rows += generator.random(rows.shape) * self.costs.tolerance
+            least = rows.min(where=rows > 0, initial=np.inf)
+            jitter = np.minimum(self.costs.tolerance, _MOST_JITTER * np.maximum(rows, least))
+            rows += generator.random(rows.shape) * jitter
             closest = np.argpartition(rows, count - 1, axis=1)[:, :count]
             ranks = np.take_along_axis(rows, closest, 1).argsort(axis=1, kind="stable")
             blocks.append(heads[np.take_along_axis(closest, ranks, 1)])

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import hashlib
 import math
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from formicary.envs.basics import Array, InputError, at_most, one_of, whole_numb
 from formicary.envs.problem import NONE, Problem, Terrain, share_out
 from formicary.envs.regions import split_plane
 from formicary.envs.tsp.atlas import FEWEST_CITIES, Atlas
-from formicary.envs.tsp.checks import as_numbers, checked_coordinates, checked_matrix, tamed, tidy_name
-from formicary.envs.tsp.costs import METRICS, Costs, edge_lengths, in_space
+from formicary.envs.tsp.checks import checked_coordinates, checked_matrix, tidy_name
+from formicary.envs.tsp.costs import METRICS, RESOLUTION, Costs, decimal_degrees, edge_lengths, in_space
 from formicary.envs.tsp.rules import TourRules
 
 if TYPE_CHECKING:
@@ -29,7 +29,8 @@ class TSP(Problem):
     """Cities given by `coordinates`, or by a `matrix` in which ``inf`` means no edge.
 
     Coordinates are x and y, or latitude and longitude for the metrics ``geo`` and
-    ``great-circle``. `start` and `end` are city numbers; an `end` makes the route an open path.
+    ``great-circle``; with the latter and a matrix, they only place the cities on a map. `start` and
+    `end` are city numbers; an `end` makes the route an open path.
     """
 
     coordinates: Array | None = None
@@ -41,11 +42,29 @@ class TSP(Problem):
     end: int | None = None
     open_path: bool = False
     node_numbers: Array | None = None  #: what a TSPLIB file calls the cities, if not 1, 2, 3, ...
+    geographic: bool = False  #: whether the coordinates are latitudes and longitudes; the metric decides
+    unit: str | None = None  #: of distances
+    #: The user's table, by name of column: its cells, or the number of the axis that it holds.
+    columns: tuple[tuple[str, tuple[str, ...] | int], ...] = ()
 
     def __post_init__(self) -> None:
         settle = functools.partial(object.__setattr__, self)
-        if self.coordinates is not None:
-            settle("coordinates", checked_coordinates(self.coordinates, self.metric))
+        if self.metric != "matrix":
+            settle(
+                "geographic", self.metric == "great-circle" or (self.metric == "geo" and self.matrix is None)
+            )
+        if self.coordinates is None:
+            settle("geographic", False)
+        else:
+            settle(
+                "coordinates", checked_coordinates(self.coordinates, self.geographic and self.metric != "geo")
+            )
+        if self.geographic and self.matrix is None:
+            settle("unit", "km")
+        settle(
+            "columns",
+            tuple((name, own if isinstance(own, int) else tuple(own)) for name, own in self.columns),
+        )
         if self.matrix is not None:
             settle("matrix", checked_matrix(self.matrix))
             settle("metric", "matrix")
@@ -78,15 +97,13 @@ class TSP(Problem):
     def __repr__(self) -> str:
         return f"<TSP {self.name}: {self.cities:,} cities, {self.metric}>"
 
-    @classmethod
-    def from_array(cls, array: Any) -> Self:
-        """Rows of two numbers are points, also when there are just two; a square is a matrix."""
-        values = as_numbers(array, "the array")
-        return cls(values) if values.shape[1:] == (2,) else cls(matrix=values)
-
     @property
     def cities(self) -> int:
         return len(self.matrix if self.matrix is not None else self.coordinates)  # type: ignore[arg-type]
+
+    def label(self, city: Any) -> str:
+        """How a message refers to a city."""
+        return repr(self.city_names[city]) if self.city_names else f"city {city}"
 
     @functools.cached_property
     def optimum(self) -> float | None:
@@ -97,12 +114,24 @@ class TSP(Problem):
         numbers = self.matrix if self.matrix is not None else self.coordinates
         return hashlib.sha256(self.metric.encode() + np.asarray(numbers, "<f8").tobytes()).hexdigest()[:16]
 
+    @property
+    def positions(self) -> Array | None:
+        """The coordinates, with TSPLIB's degrees and minutes as decimal degrees."""
+        return decimal_degrees(self.coordinates) if self.metric == "geo" else self.coordinates  # type: ignore[arg-type]
+
     @functools.cached_property
     def plane(self) -> Array | None:
         """Where to draw the cities, if they have positions."""
-        if self.coordinates is not None and self.metric in ("geo", "great-circle"):
+        if self.coordinates is not None and self.geographic:
             return self.coordinates[:, ::-1]
         return self.coordinates
+
+    @functools.cached_property
+    def infeasible_cost(self) -> float:
+        """What search charges for a missing edge: more than any route without one."""
+        if self.matrix is None or self.matrix.max() < math.inf:
+            return math.inf
+        return 2 * self.cities * (float(self.matrix.max(where=self.matrix < math.inf, initial=0)) or 1)
 
     @functools.cached_property
     def costs(self) -> Costs:
@@ -110,20 +139,21 @@ class TSP(Problem):
         points, matrix, symmetric = np.zeros((0, 3)), np.zeros((0, 0)), True
         if self.matrix is not None:
             matrix, symmetric = self.matrix, bool(np.array_equal(self.matrix, self.matrix.T))
-            matrix = tamed(matrix)
+            if self.infeasible_cost < math.inf:
+                matrix = np.minimum(matrix, self.infeasible_cost)
             longest = float(matrix.max())
         else:
             points = in_space(self.coordinates, metric)  # type: ignore[arg-type]
-            on_globe = self.metric in ("geo", "great-circle")
-            longest = 20_040.0 if on_globe else float(np.linalg.norm(np.ptp(points, axis=0)))
+            longest = 20_040.0 if self.geographic else float(np.linalg.norm(np.ptp(points, axis=0)))
         tolls = np.zeros((2, self.cities + 1 if self.open_path else 0))
         if self.open_path and (self.start, self.end) != (None, None):
-            tolls[:] = 4 * (math.ceil(longest) if self.metric != "euclidean" else longest) or 1
+            whole = self.metric not in ("euclidean", "matrix")
+            tolls[:] = longest = 2 * self.cities * (math.ceil(longest) if whole else longest) or 1
             for side, city in enumerate((self.start, self.end)):
                 if city is not None:
                     tolls[slice(None) if symmetric else side, city] = 0
         depot = self.cities if self.open_path else NONE
-        return Costs(metric, points, matrix, tolls, depot, symmetric, (longest or 1) * 1e-13)
+        return Costs(metric, points, matrix, tolls, depot, symmetric, (longest or 1) * RESOLUTION, math.inf)
 
     @functools.cached_property
     def neighbourhood(self) -> "Neighbourhood":
@@ -134,6 +164,10 @@ class TSP(Problem):
     def terrain(self, candidates: int | Array | None = None, spread: bool = False) -> Terrain:
         from formicary.envs.tsp.neighbours import find_twins
 
+        if self.infeasible_cost < math.inf:
+            from formicary.envs.tsp.connectivity import refuse_impossible
+
+            refuse_impossible(self)
         if not isinstance(candidates, np.ndarray):
             count = min(candidates or DEFAULT_CANDIDATES, self.cities)
             at_most("candidate edges", self.cities * count, MAX_SLOTS)
@@ -179,9 +213,9 @@ class TSP(Problem):
 
         return share_out(spread_from(terrain.rules.candidates, int(generator.integers(self.cities))), count)
 
-    def reported_cost(self, cost: Any) -> Any:
-        one_end_free = self.open_path and (self.start is None) != (self.end is None)
-        return cost - self.costs.tolls.max() if one_end_free else cost
+    def solution_of(self, route: Array) -> Array:
+        """A route as the colonies hold it: closed, and through the depot if it is an open path."""
+        return np.concatenate([route, [self.cities] * self.open_path, route[:1]]).astype(np.int32)
 
     def route(self, solution: Array) -> Array:
         """A colony's solution as the user asked for it: from the start, and without the depot."""
@@ -196,29 +230,31 @@ class TSP(Problem):
         head, tail = ([] if city is None else [city] for city in (self.start, self.end))
         return np.concatenate([head, path[~np.isin(path, head + tail)], tail]).astype(np.int32)
 
-    def length(self, tour: Any) -> float:
-        """The length of a route through every city once, given as zero-based numbers."""
+    def legs(self, tour: Any) -> Array:
+        """The lengths of the edges of a route through every city once, given as zero-based numbers."""
         order = np.asarray(tour)
         if order.dtype.kind not in "iu" or not np.array_equal(np.sort(order), np.arange(self.cities)):
             raise InputError(f"a tour must hold each of the {self.cities} cities exactly once")
         closed = not self.open_path and self.cities > 1
         tails, heads = (order, np.roll(order, -1)) if closed else (order[:-1], order[1:])
-        if self.matrix is not None:
-            return math.fsum(self.matrix[tails, heads])
-        return math.fsum(edge_lengths(self.costs, tails, heads))
+        return edge_lengths(self.costs, tails, heads) if self.matrix is None else self.matrix[tails, heads]
+
+    def length(self, tour: Any) -> float:
+        return math.fsum(self.legs(tour).tolist())
 
     def describe(self, tour: Any) -> dict[str, Any]:
         """A route's length, and its gap in percent where the optimum is known."""
         length = self.length(tour)
         gap = 100 * (length / self.optimum - 1) if self.optimum else None
         whole = length.is_integer() and length < 2**53
-        return {"length": int(length) if whole else length, "gap": gap}
+        return {"length": int(length) if whole else length, "unit": self.unit, "gap": gap}
+
+    def describe_route(self, tour: Any) -> dict[str, Any]:
+        described = {**self.describe(tour), "tour": np.asarray(tour).tolist()}
+        return described | ({"names": [self.city_names[city] for city in tour]} if self.city_names else {})
 
     def score(self, solution: Array, cost: float) -> dict[str, Any]:
-        tour = self.route(solution)
-        score = {**self.describe(tour), "tour": tour.tolist()}
+        score = self.describe_route(self.route(solution))
         if score["length"] == math.inf:
             raise InputError(f"{self.name}: found no route that avoids the missing edges; there may be none")
-        if self.city_names:
-            score["names"] = [self.city_names[city] for city in tour]
         return score

@@ -6,7 +6,7 @@ from formicary.envs.basics import Array
 from formicary.envs.compiled import compiled_methods, helper, signed, unsigned
 from formicary.envs.problem import HERE, NONE, STEPS, Walk
 from formicary.envs.tsp.atlas import Atlas, forget, nearest_open_city
-from formicary.envs.tsp.costs import Costs, distance
+from formicary.envs.tsp.costs import RESOLUTION, Costs, without_toll
 
 
 @helper
@@ -54,7 +54,7 @@ class TourRules(NamedTuple):
         return nearest_open_city(self.atlas, self.costs, walk) if forced == NONE else forced
 
     def move(self, walk: Walk, action: int) -> float:
-        cost = distance(self.costs, walk.at[HERE], action)
+        cost = without_toll(self.costs, walk.at[HERE], action)
         walk.at[HERE] = action
         walk.allowed[action] = 0
         _release(self.ending, walk)
@@ -62,3 +62,21 @@ class TourRules(NamedTuple):
 
     def finished(self, walk: Walk) -> bool:
         return walk.at[STEPS] == len(walk.allowed)
+
+
+@helper
+def within(rules: TourRules, length: float) -> TourRules:
+    """The rules for improving a tour of this length.
+
+    No shorter tour has an edge longer than that, so capping such edges hides no improvement. It
+    keeps a penalty of 1e18 from drowning the other edges in rounding.
+    """
+    old, ceiling = rules.costs, 2 * length if length > 0 else rules.costs.ceiling
+    tolerance = min(old.tolerance, RESOLUTION * ceiling)
+    costs = Costs(old.metric, old.points, old.matrix, old.tolls, old.depot, old.symmetric, tolerance, ceiling)
+    return TourRules(costs, rules.candidates, rules.lengths, rules.ending, rules.atlas)
+
+
+@helper
+def candidate_length(rules: TourRules, city: int, rank: int) -> float:
+    return min(rules.lengths[unsigned(city), rank], rules.costs.ceiling)

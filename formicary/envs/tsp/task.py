@@ -51,7 +51,7 @@ class _TourWorld(NamedTuple):
     def rules_of(self, lane: int) -> TourRules:
         rules, costs = self.template, self.template.costs
         points = self.points[min(lane, len(self.points) - 1)]
-        own = Costs(costs.metric, points, costs.matrix, costs.tolls, NONE, costs.symmetric, costs.tolerance)
+        own = Costs(costs.metric, points, costs.matrix, costs.tolls, NONE, costs.symmetric, 0.0, np.inf)
         return TourRules(own, rules.candidates, rules.lengths, rules.ending, rules.atlas)
 
     def generate(self, lane: int, stream: Array) -> None:

@@ -3,6 +3,7 @@
 import json
 import logging
 import shlex
+import signal
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -13,7 +14,8 @@ import formicary
 from formicary.envs.basics import InputError
 from formicary.runners.cli import options
 from formicary.runners.cli.display import ProgressDisplay, say, settings_line, show_result
-from formicary.runners.transport import launcher_rank
+from formicary.runners.launcher import launcher_rank
+from formicary.runners.transport import launched_world
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -23,12 +25,18 @@ def commands() -> None:
 
 
 def _carry_out(action: Callable[..., Any], as_json: bool, tour_path: str | None, **given: Any) -> None:
+    from formicary.envs.tsp.formats import answers
+    from formicary.runners.config import PROBLEM_OPTIONS
     from formicary.runners.result import refuse_existing
 
-    if tour_path:
+    if tour_path:  # now, and not after a long run
         refuse_existing(tour_path)
+        answers.refuse_unwritable(tour_path)
+        if "problem" in given and answers.needs_map(tour_path):
+            problem = formicary.load(given["problem"], **{name: given[name] for name in PROBLEM_OPTIONS})
+            answers.refuse_unwritable(tour_path, problem)
     with ProgressDisplay() as display:
-        result = action(observer=display, **given)
+        result = action(observer=display, comm=launched_world(), **given)
     show_result(result, as_json)
     if tour_path:
         result.write_tour(tour_path)
@@ -90,7 +98,7 @@ def show(path: str, tour_path: str | None, as_json: bool) -> None:
 @click.argument("tour")
 @options.group(options.route, options.as_json)
 def length(problem: str, tour: str, as_json: bool, **given: Any) -> None:
-    """Measure TOUR, a TSPLIB tour or a CSV file written by --tour."""
+    """Measure TOUR: a tour file, or a list of the cities' numbers or names."""
     cities = formicary.load(problem, **given)
     if not isinstance(cities, formicary.TSP):
         raise InputError(f"{problem}: only a TSP has tours")
@@ -134,7 +142,7 @@ def watch(path: str, port: int) -> None:
 @options.plugin
 def study(plan: str, out: str, quick: bool) -> None:
     """Run many trials over cores or MPI ranks, and compare them."""
-    say(f"Wrote {formicary.study(plan, out, quick=quick, progress=True)}")
+    say(f"Wrote {formicary.study(plan, out, quick=quick, progress=True, comm=launched_world())}")
 
 
 @commands.command()
@@ -150,6 +158,9 @@ def main() -> None:
         logger = logging.getLogger("formicary")
         logger.addHandler(logging.StreamHandler())
         logger.setLevel(logging.INFO)
+    for name in ("SIGTERM", "SIGUSR1"):  # like Ctrl-C, they let the command say how to resume
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
     try:
         sys.exit(commands(standalone_mode=False, prog_name="formicary"))
     except click.ClickException as error:

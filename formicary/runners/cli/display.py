@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import click
 
-from formicary.runners.transport import launcher_rank
+from formicary.runners.launcher import launcher_rank
 
 if TYPE_CHECKING:
     from formicary.runners.config import Config

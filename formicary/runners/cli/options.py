@@ -60,15 +60,24 @@ tour_out = click.option(
     "--tour",
     "tour_path",
     type=click.Path(dir_okay=False),
-    help="Write the tour to a new .csv or TSPLIB .tour file.",
+    help="Write the tour to a new .csv, .tsv, .json, .geojson, .gpx or TSPLIB .tour file.",
 )
 route = group(
     click.option(
-        "--distance", metavar="METRIC", help="euclidean: measure unrounded, whatever the file says."
+        "--distance", metavar="METRIC", help="euclidean (unrounded) or great-circle, whatever the file says."
     ),
     click.option("--start", metavar="CITY", help="The first city, by name or zero-based number."),
     click.option("--end", metavar="CITY", help="The last city; makes the route an open path."),
     click.option("--open", "open_path", is_flag=True, default=None, help="Do not return to the first city."),
+    click.option(
+        "--matrix", metavar="FILE", help="The distances between PROBLEM's stops, such as OSRM's reply."
+    ),
+    click.option("--names", metavar="COLUMN", help="The column that names the cities."),
+    click.option(
+        "--ignore", multiple=True, metavar="COLUMN", help="A column that shall not count; repeatable."
+    ),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--directed/--undirected", default=None, help="Whether listed edges are one-way."),
 )
 grid = group(
     click.option(

@@ -1,6 +1,7 @@
 """What goes where in an HDF5 file. A part and a packed file have the same layout."""
 
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,13 +9,18 @@ from typing import Any
 import h5py
 import numpy as np
 
-from formicary.envs.basics import InputError
+from formicary.envs.basics import Array, InputError
 from formicary.envs.problem import Problem
 from formicary.runners.run import Checkpoint
 from formicary.sync.protocols import Progress
 
-FORMAT, VERSION = "formicary run", 1
+FORMAT, VERSION = "formicary run", 2
 _CHUNK = 1 << 17
+
+
+def real_path(path: Path) -> Path:
+    """Packing replaces the file, so it must not replace a link to it."""
+    return Path(os.path.realpath(path)) if path.is_symlink() else path
 
 
 def parts_folder(path: Path) -> Path:
@@ -47,9 +53,27 @@ def write_values(group: h5py.Group, values: Mapping[str, Any]) -> None:
             group.create_dataset(name, data=array, chunks=(rows, *array.shape[1:]), fletcher32=True)
 
 
+def read_arrays(group: h5py.Group) -> dict[str, Array]:
+    # By name, since `items` and `get` take what they cannot read for something that is not there.
+    return {name: item[()] for name in group if isinstance(item := group[name], h5py.Dataset)}
+
+
 def read_values(group: h5py.Group) -> dict[str, Any]:
-    datasets = {name: item[()] for name, item in group.items() if isinstance(item, h5py.Dataset)}
-    return {**{name: np.asarray(value) for name, value in group.attrs.items()}, **datasets}
+    return {name: np.asarray(group.attrs[name]) for name in group.attrs} | read_arrays(group)
+
+
+def _json_bytes(value: Any) -> Array:
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+
+
+def write_header(file: h5py.File, header: Mapping[str, Any]) -> None:
+    """HDF5 keeps no checksum of text attributes, so they are copies for people, and never read."""
+    file.attrs.update({name: value for name, value in header.items() if name != "kind"})
+    write_values(file, {"header": _json_bytes(header)})
+
+
+def read_header(file: h5py.File) -> dict[str, Any]:
+    return json.loads(file["header"][()].tobytes())
 
 
 def write_problem(group: h5py.Group, problem: Problem) -> None:
@@ -57,12 +81,17 @@ def write_problem(group: h5py.Group, problem: Problem) -> None:
     arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
     plain = {name: value for name, value in fields.items() if name not in arrays}
     group.attrs["kind"] = type(problem).__name__
-    write_values(group, {**arrays, "json": np.frombuffer(json.dumps(plain).encode(), np.uint8)})
+    write_values(group, {**arrays, "json": _json_bytes(plain)})
 
 
-def read_problem(group: h5py.Group) -> Problem:
-    values = read_values(group)
-    kind = str(values.pop("kind"))
+def copy_problem(source: h5py.Group, group: h5py.Group, kind: str) -> None:
+    group.attrs["kind"] = kind
+    for name in source:
+        group.copy(source[name], name)
+
+
+def read_problem(group: h5py.Group, kind: str) -> Problem:
+    values = read_arrays(group)
     if kind not in Problem.kinds:
         raise InputError(f"its problem is a {kind}; import the module that defines it (--plugin MODULE)")
     return Problem.kinds[kind](**json.loads(values.pop("json").tobytes()), **values)

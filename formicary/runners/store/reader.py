@@ -13,7 +13,7 @@ from formicary.envs.basics import Array, InputError, PathLike
 from formicary.envs.problem import Problem
 from formicary.runners.history import History
 from formicary.runners.run import Checkpoint
-from formicary.runners.store import layout
+from formicary.runners.store import layout, migration
 
 
 class RunFile:
@@ -23,15 +23,14 @@ class RunFile:
         self.path = Path(path)
         self._stack = contextlib.ExitStack()
         self.files: list[h5py.File] = []
+        self._headers: list[dict[str, Any]] = []
         try:
             with self.guarded():
                 while not self._open_all():
                     self.close()
-                self.attrs = dict(self.files[-1].attrs)
+                self.attrs = self._headers[-1]
                 self.checkpoints: dict[int, h5py.Group] = {
-                    int(name): group
-                    for file in self.files
-                    for name, group in file.get("checkpoints", {}).items()
+                    int(name): group[name] for group in self.everywhere("checkpoints") for name in group
                 }
         except BaseException:
             self.close()
@@ -47,39 +46,51 @@ class RunFile:
         except (OSError, KeyError, ValueError, TypeError, RuntimeError, OverflowError) as error:
             raise InputError(f"{self.path}: damaged, or not a run file ({error})") from None
 
-    def _open(self, path: Path) -> h5py.File:
+    def _open(self, path: Path) -> None:
         # A Python file object keeps to one inode; opening by name can race with packing.
         file = self._stack.enter_context(h5py.File(self._stack.enter_context(path.open("rb"))))
-        if file.attrs.get("format") != layout.FORMAT:
+        if not {"format", "version"} <= set(file.attrs):
             raise InputError("this HDF5 file is not a formicary run")
-        if file.attrs["version"] > layout.VERSION:
+        version = file.attrs["version"]
+        if version > layout.VERSION:
             raise InputError(
-                f"its format version is {file.attrs['version']}, and this release reads up to "
-                f"{layout.VERSION}; upgrade formicary"
+                f"its format version is {version}, and this release reads up to {layout.VERSION}; "
+                "upgrade formicary"
             )
-        return file
+        header = layout.read_header(file) if version == layout.VERSION else migration.read_header(file)
+        if header["format"] != layout.FORMAT:
+            raise InputError("this HDF5 file is not a formicary run")
+        self.files.append(file)
+        self._headers.append(header)
 
     def _open_all(self) -> bool:
         """Return False if packing took a part away in the meantime."""
-        parts = layout.list_parts(self.path)
-        self.files = [self._open(self.path)] if self.path.exists() else []
-        serial = self.files[0].attrs["serial"] if self.files else -1
+        path = layout.real_path(self.path)
+        parts = layout.list_parts(path)
+        self.files, self._headers = [], []
+        if path.exists():
+            self._open(path)
+        serial = self._headers[0]["serial"] if self.files else -1
         for part in parts:
             if int(part.stem) > serial:
                 try:
-                    self.files.append(self._open(part))
+                    self._open(part)
                 except FileNotFoundError:
                     return False
                 if int(part.stem) != serial + 1:
-                    if parts != layout.list_parts(self.path):
+                    if parts != layout.list_parts(path):
                         return False
                     raise InputError(f"part {serial + 1} is missing from {part.parent}")
                 serial += 1
         if not self.files:
             raise InputError("no such run")
-        if len({file.attrs["run"] for file in self.files}) > 1:
-            raise InputError(f"{layout.parts_folder(self.path)} belongs to another run; move it away")
+        if len({header["run"] for header in self._headers}) > 1:
+            raise InputError(f"{layout.parts_folder(path)} belongs to another run; move it away")
         return True
+
+    def everywhere(self, name: str) -> list[Any]:
+        """What the files hold under a name, oldest first."""
+        return [file[name] for file in self.files if name in list(file)]
 
     def close(self) -> None:
         self._stack.close()
@@ -95,32 +106,57 @@ class RunFile:
         with self.guarded():
             return json.loads(self.attrs[name])
 
+    @property
+    def kind(self) -> str:
+        return self._headers[0]["kind"]
+
     @functools.cached_property
     def problem(self) -> Problem:
         with self.guarded():
-            return layout.read_problem(self.files[0]["problem"])
+            return layout.read_problem(self.files[0]["problem"], self.kind)
 
     @property
     def candidates(self) -> Array | None:
+        """None for a problem that has none, and for a run that has not been set up."""
         with self.guarded():
-            return self.files[0]["candidates"][()] if "candidates" in self.files[0] else None
+            return next((dataset[()] for dataset in self.everywhere("candidates")), None)
 
     @functools.cached_property
     def history(self) -> History:
         with self.guarded():
             return History.joined([History(**layout.read_values(file["history"])) for file in self.files])
 
+    def is_current(self, iteration: int) -> bool:
+        """Whether a checkpoint is in the present format."""
+        return self.checkpoints[iteration].file.attrs["version"] == layout.VERSION
+
     def checkpoint(self, iteration: int) -> Checkpoint:
+        problem = None if self.is_current(iteration) else self.problem
         with self.guarded():
-            return layout.read_checkpoint(self.checkpoints[iteration])
+            checkpoint = layout.read_checkpoint(self.checkpoints[iteration])
+            return migration.upgraded(checkpoint, problem) if problem else checkpoint
 
     def read(self, iteration: int, colony: int, name: str) -> Array | None:
+        if not self.is_current(iteration) and migration.changes_checkpoints(self.problem):
+            return self.checkpoint(iteration).colonies[colony].get(name)
         with self.guarded():
             group = self.checkpoints[iteration][f"colonies/{colony}"]
-            return group[name][()] if name in group else group.attrs.get(name)
+            return group[name][()] if name in list(group) else dict(group.attrs).get(name)
+
+    @property
+    def has_best(self) -> bool:
+        with self.guarded():
+            return bool(self.everywhere("best"))
 
     def best(self) -> dict[str, Any]:
+        if not self.has_best:
+            raise InputError(f"{self.path}: the run has saved no result yet")
+        problem = self.problem
         with self.guarded():
-            if "best" not in self.files[-1]:
-                raise InputError("the run has saved no result yet")
-            return layout.read_values(self.files[-1]["best"])
+            group = self.everywhere("best")[-1]
+            best = layout.read_values(group)
+            return (
+                best
+                if group.file.attrs["version"] == layout.VERSION
+                else migration.upgraded_best(best, problem)
+            )

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from formicary.envs.basics import InputError, at_most, whole_number
-from formicary.envs.loading import reading
+from formicary.envs.formats.files import reading
 from formicary.runners.config import PROBLEM_OPTIONS, RUN_OPTIONS, known_options
 
 MAX_TRIALS = 10_000_000
@@ -69,9 +69,11 @@ def _source(file: Path) -> tuple[str | None, str | None]:
 
 
 def read_plan(path: Path) -> list[Trial]:
-    with reading(path) as text:
+    with reading(path) as source:
         try:
-            plan = known_options(tomllib.loads(text), "problems", "seeds", "defaults", "configurations")
+            plan = known_options(
+                tomllib.loads(source.text()), "problems", "seeds", "defaults", "configurations"
+            )
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"not valid TOML: {error}") from None
         problems, seeds = plan.get("problems"), plan.get("seeds", 10)

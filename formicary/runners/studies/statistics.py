@@ -1,6 +1,7 @@
 """Summaries of trials, and tests of the differences between configurations."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from formicary.envs.basics import Array
 from formicary.runners.studies.plan import Trial
 
 SIGNIFICANCE = 0.05
+_MOST_PERMUTATIONS = 200_000  #: enough for ten trials against ten
 Groups = dict[tuple[str, str], dict[str, Array]]
 
 
@@ -93,5 +95,8 @@ def comparisons(groups: Groups, pairs: Sequence[tuple[str, str, str]] | None = N
 
 
 def _rank_test(a: Array, b: Array, first: str, second: str) -> tuple[str, float]:
-    test = stats.mannwhitneyu(a, b)
+    # Under ties SciPy approximates, which for a few trials finds differences that are not there.
+    few = math.comb(len(a) + len(b), len(a)) <= _MOST_PERMUTATIONS
+    exact = few and min(len(a), len(b)) > 1
+    test = stats.mannwhitneyu(a, b, method=stats.PermutationMethod(_MOST_PERMUTATIONS) if exact else "auto")
     return first if test.statistic < len(a) * len(b) / 2 else second, float(test.pvalue)

@@ -1,20 +1,33 @@
 """`study`: run a plan, or the thesis's experiments, and write up the results."""
 
+import os
 from pathlib import Path
+from typing import Any
 
 from formicary.envs.basics import PathLike
+from formicary.runners.agreement import insist_on_agreement
 from formicary.runners.studies import statistics, thesis, thesis_tables, writing
 from formicary.runners.studies.plan import quick_version, read_plan
 from formicary.runners.studies.trials import run_trials, set_up, solve_trial
-from formicary.runners.transport import connect
+from formicary.runners.transport import Threads, connect
 
 
-def study(plan: PathLike, out: PathLike, quick: bool = False, progress: bool = False) -> Path:
+def study(
+    plan: PathLike, out: PathLike, quick: bool = False, progress: bool = False, comm: Any = None
+) -> Path:
     """Run the trials of a TOML file, or of ``"thesis"``, that `out` does not hold yet.
 
-    Returns the path of the write-up. CSV files and plots lie beside it.
+    Returns the path of the write-up. CSV files and plots lie beside it. `comm` is as in `solve`.
     """
-    transport, folder, of_thesis = connect(), Path(out), plan == "thesis"
+    with connect(comm) as transport:
+        insist_on_agreement(
+            transport, lambda: {"plan": os.fspath(plan), "out": os.fspath(out), "quick": quick}
+        )
+        return _study(plan, Path(out), quick, progress, transport)
+
+
+def _study(plan: PathLike, folder: Path, quick: bool, progress: bool, transport: Threads) -> Path:
+    of_thesis = plan == "thesis"
     trials = transport.from_root(lambda: thesis.plan(quick) if of_thesis else read_plan(Path(plan)))
     if quick and not of_thesis:
         trials = quick_version(trials)

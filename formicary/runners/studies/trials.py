@@ -1,7 +1,10 @@
 """Running a study's trials over cores or ranks. Each is written down as it ends, and never run twice."""
 
 import concurrent.futures
+import contextlib
+import dataclasses
 import functools
+import importlib
 import json
 import multiprocessing
 import os
@@ -9,7 +12,7 @@ import signal
 import sys
 import threading
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,17 +20,22 @@ import numpy as np
 from tqdm import tqdm
 
 from formicary.envs.basics import InputError
-from formicary.envs.compiled.clock import working_clock
 from formicary.envs.loading import load
 from formicary.envs.problem import Problem
 from formicary.runners.config import Config, configure
-from formicary.runners.driver import Driver
-from formicary.runners.run import Run
+from formicary.runners.result import Result
+from formicary.runners.session import Beginning, Session
+from formicary.runners.signals import HELD
 from formicary.runners.studies.plan import Trial
 from formicary.runners.transport import Threads
+from formicary.sync import parts
 
 Figures = dict[str, Any]
 Measure = Callable[[Trial], Figures]
+_WARMING_SECONDS = 0.2
+# Forked workers inherit the user's own parts, and need no guard in the user's script.
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+_warmed_up: set[str] = set()
 
 
 @functools.lru_cache(maxsize=16)
@@ -44,11 +52,28 @@ def set_up(trial: Trial) -> tuple[Problem, Config]:
         raise InputError(f"{trial.configuration} on {trial.problem}: {error}") from None
 
 
+def _solve(problem: Problem, config: Config) -> Result:
+    with Session(None, Threads(1), None, None) as session:
+        return session.finish(Beginning(problem.replace(), config))
+
+
 def solve_trial(trial: Trial) -> Figures:
     """On one core, so that trials can be compared by their times."""
     problem, config = set_up(trial)
-    began = working_clock()
-    result = Driver(Run(problem.replace(), config, Threads(1)), began).finish(caught=[])
+    code = (
+        type(problem),
+        *{(each.algorithm, each.local_search) for each in config.colonies},
+        config.eras[0][1].strategy,
+    )
+    if repr(code) not in _warmed_up:
+        # A process's first use of any code is slow, which would count against one configuration.
+        _warmed_up.add(repr(code))
+        seconds = min(config.stop.seconds or _WARMING_SECONDS, _WARMING_SECONDS)
+        with contextlib.suppress(InputError):  # so short a run may end without an answer
+            _solve(
+                problem, dataclasses.replace(config, stop=dataclasses.replace(config.stop, seconds=seconds))
+            )
+    result = _solve(problem, config)
     scores = {name: value for name, value in result.score.items() if name in ("gap", "reach", "stretch")}
     return {
         "cost": result.score.get("length", result.cost),
@@ -64,12 +89,18 @@ def recorded(folder: Path) -> dict[str, Figures]:
     return dict(json.loads(line) for text in texts for line in text.split("\n")[:-1])
 
 
-def _end_with_parent() -> None:
+def _start_worker(plugins: Iterable[str]) -> None:
+    """It ends with its parent. A spawned one has to import the user's parts again."""
+
     def wait() -> None:
         multiprocessing.parent_process().join()  # type: ignore[union-attr]
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    for number in HELD:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
+    for name in plugins:
+        importlib.import_module(name)
     threading.Thread(target=wait, daemon=True).start()
 
 
@@ -79,9 +110,8 @@ def _finished(
     if workers == 1:
         yield from ((trial, measures[trial.measure](trial)) for trial in trials)
         return
-    # Forked workers inherit the user's own parts, and need no guard in the user's script.
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    pool = concurrent.futures.ProcessPoolExecutor(workers, context, _end_with_parent)
+    context = multiprocessing.get_context(START_METHOD)
+    pool = concurrent.futures.ProcessPoolExecutor(workers, context, _start_worker, (parts.modules(),))
     try:
         futures = {pool.submit(measures[trial.measure], trial): trial for trial in trials}
         yield from ((futures[future], future.result()) for future in concurrent.futures.as_completed(futures))

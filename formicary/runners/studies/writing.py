@@ -10,7 +10,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from formicary.envs.tsp.spreadsheets import spreadsheet_text
+from formicary.envs.formats.numbers import spreadsheet_text
 from formicary.runners.studies.statistics import Groups
 from formicary.runners.views.report import picture
 

@@ -63,7 +63,7 @@ def section(replay: Replay, pictures: Sequence[dict[str, Any]]) -> dict[str, Any
         "parent": replay.parent,
         "frames": pictures,
     }
-    if not replay.iterations:
+    if not replay.file.has_best:
         return {**facts, "headline": f"{replay.problem.name}: waiting for the first checkpoint"}
     result = replay.result
     return {

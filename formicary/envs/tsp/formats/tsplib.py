@@ -21,10 +21,34 @@ _TRIANGLES = {
     "LOWER_DIAG_ROW": (False, True),
     "UPPER_DIAG_COL": (False, True),
 }
-_KEYWORD = re.compile(r"^[^\S\n]*(?:(\w+_SECTION|EOF)\b[^\S\n]*:?|([A-Z_]+)[^\S\n]*:(.*))", re.I | re.M)
-_SIGN_OF_FORMAT = re.compile(
-    r"^[^\S\n]*(DIMENSION[^\S\n]*:|(NODE_COORD|EDGE_WEIGHT|TOUR)_SECTION)", re.I | re.M
+_SECTIONS = (
+    "NODE_COORD_SECTION",
+    "EDGE_WEIGHT_SECTION",
+    "DISPLAY_DATA_SECTION",
+    "FIXED_EDGES_SECTION",
+    "TOUR_SECTION",
 )
+_HEEDED = ("TYPE", "DIMENSION", "EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT")
+_REMARKS = (
+    "NAME",
+    "COMMENT",
+    "DISPLAY_DATA_TYPE",
+    "BEST_KNOWN",
+    "OPTIMUM",
+    "OPTIMAL_VALUE",
+    "AUTHOR",
+    "SOURCE",
+    "DATE",
+)
+#: Keywords that would make it another problem, and the values with which they do not.
+_NEUTRAL = {
+    "SALESMEN": ("1",),
+    "VEHICLES": ("1",),
+    "SCALE": ("1",),
+    "NODE_COORD_TYPE": ("TWOD_COORDS", "NO_COORDS"),
+}
+_KEYWORD = re.compile(r"^[^\S\n]*(?!(?:inf|infinity|nan)\b)([A-Z]\w*)[^\S\n]*(:?)", re.I | re.M)
+_SIGN_OF_FORMAT = re.compile(r"^[^\S\n]*(DIMENSION[^\S\n]*(:|\d+\s*$)|[A-Z_]+_SECTION\b)", re.I | re.M)
 _CHARACTERS_AT_ONCE = 1 << 22
 
 
@@ -41,19 +65,33 @@ class _Document:
         self.sections: dict[str, tuple[int, int]] = {}
         section, begun = None, 0
         for match in _KEYWORD.finditer(text):
+            key, end = match[1].upper(), text.find("\n", match.end())
+            known = key in (*_HEEDED, *_REMARKS, *_NEUTRAL, "EOF") or key.endswith("_SECTION")
+            value = text[match.end() : end if end >= 0 else None].strip()
+            if not (
+                known
+                or self.header
+                or self.sections
+                or (match[1].isupper() and (match[2] or value.isdecimal()))
+            ):
+                continue  # a title
             if section:
                 self.sections[section] = (begun, match.start())
-            section, begun = (match[1] or "").upper(), match.end()
-            if section == "EOF":
+            section, begun = key if key.endswith("_SECTION") else None, match.end()
+            if key == "EOF":
                 return
-            if section in self.sections:
-                raise InputError(f"line {self.line(begun)}: a second {section}")
+            if section in self.sections or (key not in _REMARKS and self.header.get(key, value) != value):
+                raise InputError(f"line {self.line(begun)}: a second {key}")
             if not section:
-                self.header[match[2].upper()] = match[3].strip()
-                if match[2].upper() == "DIMENSION":
-                    at_most("cities", self.dimension(), MAX_CITIES)
+                self.header[key] = value
         if section:
             self.sections[section] = (begun, len(text))
+
+    def refuse_unknown(self) -> None:
+        for key in (*self.header, *self.sections):
+            if key not in (*_HEEDED, *_REMARKS, *_SECTIONS) and self.word(key) not in _NEUTRAL.get(key, ()):
+                said = f"{key} {self.header.get(key, '')[:40]}".strip()
+                raise InputError(f"{said!r} is not supported, and ignoring it could solve another problem")
 
     def line(self, offset: int) -> int:
         return self.text.count("\n", 0, offset) + 1
@@ -104,7 +142,6 @@ class _Document:
 
     def matrix(self) -> Array:
         cities, layout = self.dimension(), self.word("EDGE_WEIGHT_FORMAT")
-        at_most("cities in a matrix", cities, MAX_MATRIX_CITIES)
         if layout != "FULL_MATRIX" and layout not in _TRIANGLES:
             raise InputError(f"EDGE_WEIGHT_FORMAT {layout!r} is not FULL_MATRIX or {', '.join(_TRIANGLES)}")
         upper, diagonal = _TRIANGLES.get(layout, (True, True))
@@ -123,11 +160,24 @@ class _Document:
         return matrix + matrix.T
 
 
+def refuse_oversized(head: str) -> None:
+    """By the start of a file, before the rest is read."""
+    document = _Document(head[: head.rfind("\n", 0, 100_000) + 1])
+    if "DIMENSION" in document.header:
+        explicit = document.word("EDGE_WEIGHT_TYPE") == "EXPLICIT"
+        at_most(
+            "cities" + " in a matrix" * explicit,
+            document.dimension(),
+            MAX_MATRIX_CITIES if explicit else MAX_CITIES,
+        )
+
+
 def parse_instance(text: str, name: str) -> TSP:
     document = _Document(text)
     kind = document.word("TYPE", "TSP")
     if kind not in ("TSP", "ATSP"):
         raise InputError(f"TYPE is {kind}, but only TSP and ATSP instances can be solved")
+    document.refuse_unknown()
     if "FIXED_EDGES_SECTION" in document.sections:
         ends = document.numbers("FIXED_EDGES_SECTION")
         if len(ends) >= 2:
@@ -142,6 +192,10 @@ def parse_instance(text: str, name: str) -> TSP:
         return TSP(None if nodes is None else nodes[nodes[:, 0].argsort(), 1:], document.matrix(), name=name)
     if weights not in _METRICS:
         raise InputError(f"EDGE_WEIGHT_TYPE {weights!r} is not EXPLICIT, {', '.join(_METRICS)}")
+    if "EDGE_WEIGHT_SECTION" in document.sections:
+        raise InputError(
+            f"there is an EDGE_WEIGHT_SECTION, but EDGE_WEIGHT_TYPE is {weights} and not EXPLICIT"
+        )
     nodes = document.nodes("NODE_COORD_SECTION")
     numbers = None if np.array_equal(nodes[:, 0], 1 + np.arange(len(nodes))) else nodes[:, 0].copy()
     return TSP(nodes[:, 1:], metric=_METRICS[weights], name=name, node_numbers=numbers)
@@ -150,12 +204,16 @@ def parse_instance(text: str, name: str) -> TSP:
 def parse_tour(text: str, node_numbers: Array | None = None) -> Array:
     """The first tour of a file, zero-based in the order of the instance's file."""
     values = _Document(text).numbers("TOUR_SECTION")
-    values = values[: np.append(values == -1, True).argmax()]
+    return positions(values[: np.append(values == -1, True).argmax()], node_numbers)
+
+
+def positions(values: Array, node_numbers: Array | None) -> Array:
+    """Where some city numbers, counted from 0 or from 1 unless they are given, stand in their file."""
     if node_numbers is not None:
-        positions = {number: city for city, number in enumerate(node_numbers.tolist())}
-        return np.array([positions.get(number, -1) for number in values.tolist()], np.int64)
+        rows = {number: city for city, number in enumerate(node_numbers.tolist())}
+        return np.array([rows.get(number, -1) for number in values.tolist()], np.int64)
     if not len(values) or not ((values >= 0) & (values <= MAX_CITIES) & (values == np.floor(values))).all():
-        raise InputError("TOUR_SECTION must list whole city numbers")
+        raise InputError("a tour must list whole city numbers")
     return values.astype(np.int64) - int(values.min() > 0)
 
 

@@ -1,0 +1,27 @@
+"""The user's say in how a source is read."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+from formicary.envs.basics import InputError
+
+
+@dataclasses.dataclass
+class Reading:
+    """A reader takes the options that it heeds, so that any left over can be refused."""
+
+    name: str
+    open_path: bool
+    options: dict[str, Any]
+
+    def take(self, option: str) -> Any:
+        return self.options.pop(option, None)
+
+    def take_ignored(self) -> Sequence[Any]:
+        ignored = self.take("ignore")
+        return ignored if isinstance(ignored, list | tuple) else [ignored] * (ignored is not None)
+
+    def refuse_unused(self) -> None:
+        if self.options:
+            raise InputError(f"{' and '.join(self.options)} has no meaning for a problem of this form")

@@ -1,0 +1,73 @@
+"""Ranks that join one run must all have asked for it."""
+
+import hashlib
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from formicary.envs.basics import InputError
+from formicary.envs.loading import find, load
+from formicary.envs.problem import Problem
+from formicary.runners.transport import Threads
+
+_UNKNOWN = "unknown on this rank"
+
+
+def _digest(value: Any) -> str:
+    """Of a problem's or an option's content."""
+    if isinstance(value, Problem):
+        return hashlib.sha256(
+            repr([_digest(field) for field in value.fields().values()]).encode()
+        ).hexdigest()
+    if isinstance(value, np.ndarray):
+        return f"{value.shape} {hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()}"
+    return repr(value)
+
+
+def _file_digest(name: Any) -> str:
+    try:
+        with find(name).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except (InputError, OSError):
+        return _UNKNOWN
+
+
+def insist_on_agreement(transport: Threads, asked: Callable[[], Mapping[str, Any]]) -> None:
+    """`asked` says what this rank was given, by name."""
+    if transport.size == 1:
+        return
+    first, *others = transport.together(lambda: {name: _digest(value) for name, value in asked().items()})
+    for rank, own in enumerate(others, 1):
+        for name in first | own:
+            pair = {given.get(name, _digest(None)) for given in (first, own)}
+            if len(pair) > 1 and _digest(_UNKNOWN) not in pair:
+                raise InputError(
+                    f"ranks 0 and {rank} differ in their {name}, but the ranks of comm make one run. "
+                    "Give them all the same, or pass comm=MPI.COMM_SELF for a run on each"
+                )
+
+
+def agreed_problem(transport: Threads, problem: Any, shaping: Mapping[str, Any]) -> Problem:
+    """Only rank 0 reads files, and only it need have them."""
+    sources = {"problem": problem, **shaping}
+    files = {
+        name: source
+        for name, source in sources.items()
+        if name in ("problem", "matrix") and isinstance(source, str | os.PathLike)
+    }
+    insist_on_agreement(transport, lambda: {"problem": sorted(files)})
+    if not files:
+        loaded = transport.locally(lambda: load(problem, **shaping))
+        insist_on_agreement(transport, lambda: {"problem": loaded})
+        return loaded
+    insist_on_agreement(
+        transport,
+        lambda: (
+            sources
+            | {name: os.path.basename(file) for name, file in files.items()}
+            | {f"{name}'s file": _file_digest(file) for name, file in files.items()}
+        ),
+    )
+    return transport.from_root(lambda: load(problem, **shaping))
