@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet
 
-.PHONY: demo test lint
+.PHONY: demo test lint libraries clusters
 
 demo: .venv/installed
 	$(BIN)/mpiexec -n 2 $(BIN)/formicary run
@@ -11,6 +11,17 @@ demo: .venv/installed
 test: lint
 	$(BIN)/pytest -q -n 2
 	NUMBA_BOUNDSCHECK=1 PYTHONPATH=$(CURDIR)/.venv/oldest $(BIN)/pytest -q -n 2 tests/envs tests/agents
+
+# Other RL libraries, in an environment of their own: they bring PyTorch, and an older pandas.
+libraries:
+	$(PYTHON) -m venv .venv/libraries
+	.venv/libraries/bin/pip install --quiet -e . hypothesis pytest torch==2.13.0 \
+		"minari[create,hdf5]" sb3-contrib supersuit "tianshou>=2" torchrl
+	.venv/libraries/bin/pytest -q -W default tests/libraries
+
+# Needs root, and Debian's iproute2, slurmctld, slurmd and slurm-client.
+clusters: .venv/installed-dev
+	$(BIN)/pytest -q tests/clusters
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

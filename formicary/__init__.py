@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from formicary.sync.parts import register as register
     from formicary.sync.protocols import Lesson as Lesson
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 # Imported on first use, so that an environment costs neither h5py, MPI nor matplotlib.
 _MODULES = {

@@ -125,7 +125,10 @@ def test_damaged_trails_are_refused(damage):
 def test_sharing_beats_independent_colonies_and_migrants():
     problem = random_tsp("points", 4000, 0)
     shared, *rivals = (
-        [formicary.solve(problem, colonies=8, iterations=12, sync=sync, seed=seed).length for seed in range(5)]
+        [
+            formicary.solve(problem, colonies=8, iterations=12, sync=sync, seed=seed).length
+            for seed in range(5)
+        ]
         for sync in ("aoe-areas", "aoe-areas:loans", "none", "migrants")
     )
     assert max(stats.mannwhitneyu(shared, rival, alternative="less").pvalue for rival in rivals) < 0.01

@@ -106,7 +106,10 @@ class ColoniesEnv(Face, ParallelEnv):
             arena.trail_seen[...] = self.trail.read(arena.task.trail_in_sight(arena.lanes))  # type: ignore[index]
         if self.render_mode == "human":
             self.render()
-        blank, infos = arena.no_outcome, []
+        return self._of_agents(by_lane(arena.observe())), self._of_agents(self.infos_by_lane())
+
+    def infos_by_lane(self) -> list[dict[str, Any]]:
+        arena, blank, infos = self.arena, self.arena.no_outcome, []
         for mask, position in zip(arena.lanes.allowed.copy(), arena.positions.copy(), strict=True):
             if arena.form == "flat":
                 info = dict(blank, position=position, action_mask=mask)
@@ -116,7 +119,7 @@ class ColoniesEnv(Face, ParallelEnv):
             if "tour" in blank:
                 info["tour"] = blank["tour"].copy()
             infos.append(info)
-        return self._of_agents(by_lane(arena.observe())), self._of_agents(infos)
+        return infos
 
     def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
         arena, lanes = self.arena, self.arena.lanes

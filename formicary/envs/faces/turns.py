@@ -58,3 +58,13 @@ class TurnsEnv(parallel_to_aec_wrapper):
             plain = action.item() if getattr(action, "shape", None) == () else action
             whole_number("an action", plain, 0, self.env.arena.task.actions - 1)
         super().step(action)
+        if len(self.agents) < len(self.possible_agents):
+            self._remember_the_done()
+
+    def _remember_the_done(self) -> None:
+        """PettingZoo lists only the agents that remain, but TorchRL looks up all."""
+        ended = self.env.arena.lanes.ended.T.tolist()
+        last = {"rewards": [0.0] * len(ended[0]), "terminations": ended[0], "truncations": ended[1]}
+        for name, values in (last | {"infos": self.env.infos_by_lane()}).items():
+            setattr(self, name, remaining := WithUnlisted(getattr(self, name)))
+            remaining.unlisted = dict(zip(self.possible_agents, values, strict=True))
