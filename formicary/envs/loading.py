@@ -20,7 +20,7 @@ from formicary.envs.formats.tables import Table
 from formicary.envs.grid import maps
 from formicary.envs.grid.problem import Gridworld
 from formicary.envs.problem import Problem
-from formicary.envs.tsp.checks import MAX_MATRIX_CITIES
+from formicary.envs.tsp.checks import MAX_MATRIX_CITIES, as_numbers
 from formicary.envs.tsp.formats import layouts, objects, stops, tours, tsplib
 from formicary.envs.tsp.formats.reading import Reading
 from formicary.envs.tsp.problem import METRICS, TSP
@@ -96,11 +96,17 @@ def _contents(source: Source, how: Reading, goals: Sequence[Any]) -> Any:
 
 
 def _interpret(contents: Any, how: Reading, goals: Sequence[Any], roads: TSP | None) -> Problem:
-    if goals and isinstance(contents, np.ndarray | list) and np.isin(contents, (0, 1, 2)).all():
-        contents = Gridworld.with_goals(np.array(contents), goals, name=how.name)
+    if goals and not isinstance(contents, Problem):
+        cells = (
+            contents.numbers(range(len(contents.columns)))
+            if isinstance(contents, Table)
+            else as_numbers(contents, "a map")
+        )
+        if cells.ndim == 2 and np.isin(cells, (0, 1, 2)).all():
+            contents = Gridworld.with_goals(cells, goals, name=how.name)
     if roads and not isinstance(contents, Problem):
         table = contents if isinstance(contents, Table) else objects.table_of(contents)
-        if table and table.header and not headers.axes_in(table.header):
+        if table and stops.lacks_positions(table):
             contents, roads = stops.without_positions(table, roads, how), None
     if not isinstance(contents, Problem):
         contents = (layouts if isinstance(contents, Table) else objects).problem_in(contents, how)
@@ -184,6 +190,7 @@ def load(
         others = problem.fields()
         problem = Gridworld.with_goals(others.pop("cells"), goals, **others)
     roads = None if matrix is None else _roads(matrix, how)
+    how.stops = roads.cities if roads else 0
     problem = _read(data.DEFAULT_PROBLEM if problem is None else problem, how, goals, roads)
 
     route = {"distance": distance, "start": start, "end": end, "open_path": open_path, "matrix": roads}

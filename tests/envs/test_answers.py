@@ -89,6 +89,7 @@ def test_a_written_tour_is_read_back(path):
         "4\n2 0 3\n1\n",
         "4 4\n2 0 17\n0 3 5\n3 1 8\n1 2 9\n",
         "3\n1\n4\n2\n",
+        "Elm Hill -> Ash -> Fir -> Oak, North",
         "2, 0, 3, 1, 2",
         "Elm Hill\nash\nFir\nOak, North\n",
         'when,where\n9:00,Elm Hill\n9:20,Ash\n9:40,Fir\n9:55,"Oak, North"\n',
@@ -99,6 +100,23 @@ def test_tours_of_other_programs_and_lists_of_names(text):
     problem = formicary.TSP(np.eye(4)[:, :2], city_names=["Ash", "Oak, North", "Elm Hill", "Fir"])
     Path("a.sol").write_text(text)
     assert formicary.load_tour("a.sol", problem).tolist() == [2, 0, 3, 1]
+
+
+@pytest.mark.parametrize("text", ["stop,id\n1,4\n2,1\n3,3\n4,2\n", "city\n4\n1\n3\n2\n", "3 0 2 1"])
+def test_a_tour_of_cities_that_are_called_by_numbers(text):
+    Path("a.csv").write_text(text)
+    assert formicary.load_tour("a.csv", formicary.TSP(np.eye(4)[:, :2], city_names="1234")).tolist() == [
+        3,
+        0,
+        2,
+        1,
+    ]
+
+
+def test_a_routes_csv_is_a_problem_again():
+    result = formicary.solve(read(STOPS))
+    result.write_tour("route.csv")
+    assert formicary.load("route.csv").length([0, 1, 2]) == result.length
 
 
 def test_an_unknown_name_in_a_tour_is_named():

@@ -67,6 +67,30 @@ def test_every_way_to_leave_edges_out_gives_one_matrix():
         assert np.array_equal(problem.matrix[np.ix_(order, order)], expected), source
 
 
+def test_dicts_and_frames_with_unusual_keys():
+    points, names = [(1, 2), (3, 4), (5, 9)], (10, 20, 30)
+    frame = pandas.DataFrame(points, pandas.Index(names, name="id"))
+    for source in (
+        dict(zip(names, points, strict=True)),
+        {name: {"x": x, "y": y} for name, (x, y) in zip(names, points, strict=True)},
+        frame,
+        frame.set_axis(["x", "y"], axis=1).assign(region="a").set_index("region", append=True),
+    ):
+        problem = formicary.load(source)
+        assert (problem.coordinates.tolist(), problem.city_names) == (
+            [list(each) for each in points],
+            ("10", "20", "30"),
+        )
+    square = [[0, 5, 6], [5, 0, 7], [6, 7, 0]]
+    for source in (
+        {"A": {"B": 5, "C": 6}, "B": {"C": 7}},
+        list(networkx.from_numpy_array(np.array(square)).edges(data=True)),
+        [(1, 2, 5), (1, 3, 6), (2, 3, 7)],
+        pandas.DataFrame(square, columns=list("012"))[["2", "0", "1"]],
+    ):
+        assert formicary.load(source).matrix.tolist() == square
+
+
 def test_a_stored_zero_is_a_free_edge_and_a_triangle_is_mirrored():
     upper = sparse.coo_array(([0, 2, 3], ([0, 0, 1], [1, 2, 2])), shape=(3, 3))
     assert formicary.load(upper).matrix.tolist() == [[0, 0, 2], [0, 0, 3], [2, 3, 0]]

@@ -152,7 +152,10 @@ def test_matrices_between_spaces(text):
         ("5\n1 2\n3 4\n5 7\n", {}, "promises 5 cities, but there are 3"),
         ("3 2\n1 2\n3 4\n5 7\n", {}, "line 1 could be a city or the shape"),
         ("0,1\n1.5,2\n3,4\n", {}, "line 1 could be a city"),
-        ("1 5 7\n2 8 9\n3 4 6\n", {}, "numbered cities or a matrix"),
+        ("id,east,north\n1,5,7\n2,8,9\n3,4,6\n", {}, "under 'id', 'east', 'north'"),
+        ("x,y\n1,2\n#N/A,#N/A\n5,9\n", {}, "'#N/A' is not a number"),
+        ("Latitude,Longitude (W)\n1,2\n", {}, "north and east"),
+        (",a,b,c\na,0,1,2\nb,1,0,3\n", {}, "'c' has no row"),
         ("0,1,2\n1,0,\n2,3,0\n", {}, "row 2, column 3 is blank"),
         (",a,b,c\na,0,1,2\nb,1,0,3\nd,2,3,0\n", {}, "labels of the columns are not those of the rows"),
         ("from,to,km,minutes\na,b,1,2\n", {}, "all but one of 'km', 'minutes'"),
@@ -169,6 +172,41 @@ def test_matrices_between_spaces(text):
 def test_what_could_change_the_problem_is_refused_by_name(text, options, message):
     with pytest.raises(InputError, match=message):
         read(text, **options)
+
+
+ONE_WAY = [[0, 5, 6], [4, 0, 7], [8, 9, 0]]
+POINTS = [[10, 20], [30, 41], [52, 9], [7, 1]]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("City 1,City 2,City 3\n0,5,6\n4,0,7\n8,9,0\n", ONE_WAY),
+        ("# distances from A to B\n0 5 6\n4 0 7\n8 9 0\n", ONE_WAY),
+        (",2,1,0\n0,6,5,0\n1,7,0,4\n2,0,9,8\n", ONE_WAY),
+        (",1.0,2.0,3.0\n01,0,5,6\n02,4,0,7\n03,8,9,0\n", ONE_WAY),
+        ("1 2 3\n1 0 5 6\n2 4 0 7\n3 8 9 0\n", ONE_WAY),
+        ("Week,12\n#,C,B,A,note\nA,6,5,0,old\nB,7,0,4,\nC,0,9,8,new\n", ONE_WAY),
+        (",Depot,1,2\nDepot,,5,6\n1,4,,7\n2,8,9,\n", ONE_WAY),
+        (",1,2\n1,0,5\n2,7,0\n", [[0, 5], [7, 0]]),
+        ("inf,5\n7,inf\n", [[0, 5], [7, 0]]),
+        ("i,j,cost\n1,2,5\n1,3,6\n2,3,7\n", [[0, 5, 6], [5, 0, 7], [6, 7, 0]]),
+        (
+            "from_name,from_id,to_id,to_name,km\n#4,1,2,B,5\n#4,1,3,C,6\nB,2,3,C,7\n",
+            [[0, 5, 6], [5, 0, 7], [6, 7, 0]],
+        ),
+        ("10,0 20,0\n30,0 41,0\n52,0 9,0\n7,0 1,0\n", POINTS),
+        ("# 4 cities seed 1\n# x y\n1 10 20\n2 30 41\n3 52 9\n4 7 1\n", POINTS),
+        ("Depot,10,20\n1,30,41\n2,52,9\n3,7,1\n", POINTS),
+        ("#made by hand, in May\n1,A,10,20\n2,B,30,41\n3,C,52,9\n4,D,7,1\n", POINTS),
+        ("x,y\n10,20\n#7,8\n30,41\n", POINTS[:2]),
+        ("101,10,20\n102,30,41\n103,52,9\n", POINTS[:3]),
+        ("x (m),y,z,note\n10,20,0,\n30,41,0.0,average\n", POINTS[:2]),
+    ],
+)
+def test_small_tables_that_resemble_another_layout(text, expected):
+    problem = read(text)
+    assert (problem.coordinates if problem.matrix is None else problem.matrix).tolist() == expected
 
 
 def test_options_settle_what_a_table_leaves_open():
@@ -209,7 +247,7 @@ def test_one_odd_name_keeps_its_letters(encoding):
         ("TIME_WINDOW_SECTION\n1 0 9", "TIME_WINDOW_SECTION"),
         ("EDGE_WEIGHT_SECTION\n1 2 3", "not EXPLICIT"),
         ("DIMENSION: 4", "a second DIMENSION"),
-        ("SALESMEN: 1\nBEST_KNOWN: 12\nCOMMENT: SCALE: 3", None),
+        ("SALESMEN: 1\nBEST_KNOWN: 12\nCOMMENT: SCALE: 3\n  is what it was\nType your title", None),
     ],
 )
 def test_no_unknown_tsplib_keyword_passes(line, named):
@@ -244,7 +282,11 @@ def test_a_routing_servers_reply_is_a_problem_or_the_matrix_of_some_stops():
     assert formicary.solve(read(stops, matrix=reply())).names == ["A", "B", "C"]
     both = reply(distances=np.ones((3, 3)).tolist())
     assert read(stops, matrix=both, ignore="durations").unit == "m"
-    for text in ("Address\n1 Elm St\n2 Oak St\n3 Fir St\n", "Elm\nOak\nFir\n"):
+    for text in (
+        "Address\n1 Elm St\n2 Oak St\n3 Fir St\n",
+        "Elm\nOak\nFir\n",
+        "name\nElm St 1\nOak St 2\nFir St 3\n",
+    ):
         assert read(text, matrix=both, ignore="distances").city_names == tuple(text.splitlines()[-3:])
 
 
@@ -252,6 +294,8 @@ def test_a_routing_servers_reply_is_a_problem_or_the_matrix_of_some_stops():
     ("stops", "more", "message"),
     [
         ("lat,lon\n48,10.1\n48,10\n48,10.2\n", {}, "same order"),
+        ("lat,lon\n40,-74\n40,-74.1\n40,-74.2\n", {}, "km from its place"),
+        ("id,address\nA,x st\nB,y st\n", {}, "2 stops, but the matrix has 3"),
         ("lat,lon\n48,10\n48,10.1\n", {}, "2 stops, but the matrix has 3"),
         ("x,y\n1,1\n", {"distances": [[0]]}, "--ignore durations or --ignore distances"),
         ("x,y\n1,1\n", {"code": "NoTable"}, "NoTable"),

@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from formicary.envs.basics import Array, InputError, at_most
-from formicary.envs.formats.headers import names_columns
+from formicary.envs.formats.headers import axes_in, names_columns
 from formicary.envs.formats.numbers import BLANKS, is_number
 from formicary.envs.formats.rows import MAX_CELLS, ROWS_TO_JUDGE, Row
 from formicary.envs.formats.tables import TEXT, Table
 
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|average|mean):?", re.I)
+_ERROR_CELL = re.compile(r"#(N/[AV]|[A-Z/0]+[!?])")
 _CELLS_AT_ONCE = 1 << 18
 
 
@@ -35,10 +36,37 @@ def _filled(cells: Iterable[str]) -> list[str]:
     return [cell for cell in cells if cell not in BLANKS]
 
 
-def _is_comment(row: Row) -> bool:
-    return (
-        row.cells[0].startswith("#") and sum(map(is_number, row.cells)) < 2 and not names_columns(row.cells)
-    )
+def _is_comment(row: Row, separator: str) -> bool:
+    """Not so a header that begins with #, a name such as #4, or a spreadsheet's #N/A."""
+    first = row.cells[0]
+    if not first.startswith("#"):
+        return False
+    if separator == " " or first[1:2] in ("#", " ") or len(_filled(row.cells)) == 1:
+        return True
+    if first == "#" or _ERROR_CELL.fullmatch(first) or names_columns(row.cells):
+        return False
+    return len(row.cells) == 2 or not any(map(is_number, row.cells))
+
+
+def _without_comments(rows: Iterator[Row], separator: str) -> Iterator[Row]:
+    """One just above the table that names its columns is its header, as NumPy writes it."""
+    above = None
+    for row in rows:
+        if _is_comment(row, separator):
+            above = row
+            continue
+        if above and any(map(is_number, row.cells)):
+            words = _filled([above.cells[0].lstrip("# "), *above.cells[1:]])
+            width = len(_filled(row.cells))
+            header = ([""] * width + words)[-width:]
+            fits = bool(axes_in(header)) or (names_columns(header) and len(words) == width)
+            if fits or ("latitude", "longitude") in axes_in(words):
+                yield Row(above.line, header if fits else words)
+        yield row
+        if any(map(is_number, row.cells)) or names_columns(row.cells):
+            break
+        above = None
+    yield from (row for row in rows if not _is_comment(row, separator))
 
 
 def _as_array(rows: Iterator[Row], widest: int) -> tuple[Array, Array]:
@@ -77,7 +105,7 @@ def _named_header(head: list[list[str]]) -> int | None:
 def _count_above(cells: Array, line: int) -> int | None:
     """A first row may count the rows below it, give their shape, or count cities and edges."""
     words, below = _filled(cells[0].tolist()), cells[1:]
-    if len(words) > 2 or not all(map(str.isdecimal, words)) or not words or len(below) < 2:
+    if len(words) > 2 or not all(map(str.isdecimal, words)) or not cells[0, 0] or not words or len(below) < 2:
         return None
     counts, widths = [int(word) for word in words], [len(_filled(row)) for row in below[:2].tolist()]
     rows = len(below) - (not any(map(is_number, below[0].tolist())))
@@ -105,11 +133,11 @@ def _top_is_numbered_header(cells: Array, line: int) -> bool:
         return diagonal_stands_out(cells[1:].diagonal().tolist()) and len(set(top)) == width
     if is_number(top[0]) or rows != width:
         return top == ["", "0", "1"]
-    if sorted(top[1:]) != sorted(side[1:]):
-        return False
-    # Or is it the first row of a symmetric table whose diagonal holds no numbers?
+    # Or is it the first row of a table whose diagonal holds no numbers?
     if any(cell != top[0] for cell in cells.diagonal().tolist()):
-        return True
+        return sorted(top[1:]) == sorted(side[1:]) or diagonal_stands_out(cells.diagonal()[1:].tolist())
+    if top[1:] != side[1:] or not all(map(is_number, top[1:])):
+        return top[1:] == side[1:]
     if not top[0] and all(map(str.isdecimal, top[1:])) and sorted(set(top[1:]), key=int) == top[1:]:
         raise InputError(f"line {line} could hold labels or distances; put 0 on the diagonal")
     return False
@@ -135,8 +163,8 @@ def _beginning_by_names(cells: Array, lines: Array, top: int, separator: str) ->
     for row, line in zip(cells[:top].tolist(), lines, strict=False):
         if separator != " " and sum(map(is_number, row)) >= 2 and len(_filled(row)) >= len(_filled(header)):
             raise InputError(f"line {line} holds data, but stands above the header on line {lines[top]}")
-    if header[0] == "#" and separator == " ":
-        cells[top] = [*header[1:], ""]
+    if separator == " " and len(_filled(header)) == cells.shape[1] - 1 and not header[-1]:
+        cells[top] = ["", *header[:-1]]  # the first column has no name, as when R or pandas print it
     return _Beginning(top, True)
 
 
@@ -146,7 +174,16 @@ def _beginning_by_numbers(cells: Array, lines: Array, separator: str) -> _Beginn
     if not any(numbered):
         return _Beginning(0, True)
     first = numbered.index(True)
-    if (promised := _count_above(cells[first:], lines[first])) is not None:
+    for index, row in enumerate(head[: first + 3]):  # a title such as "Week, 12" is narrower than the header
+        if (
+            index > first
+            and not numbered[index]
+            and len(_filled(row)) > max(2, *map(len, map(_filled, head[:index])))
+        ):
+            return _Beginning(index, True)
+    if separator == " " and head[first][:-1] == cells[first + 1 :, 0].tolist() and not head[first][-1]:
+        cells[first] = ["", *head[first][:-1]]
+    if (promised := _count_above(_without_empty_columns(cells[first:])[0], lines[first])) is not None:
         first += 1
         worded = [first] if numbered[first : first + 1] == [False] else []
     else:
@@ -158,8 +195,8 @@ def _beginning_by_numbers(cells: Array, lines: Array, separator: str) -> _Beginn
 
 
 def table_of_rows(rows: Iterator[Row], separator: str, widest: int) -> Table:
-    cells, lines = _as_array((row for row in rows if not _is_comment(row)), widest)
-    if any(_SUMMARY.fullmatch(cell) for cell in cells[-1].tolist()):
+    cells, lines = _as_array(_without_comments(rows, separator), widest)
+    if any(_SUMMARY.fullmatch(cell) for cell in _filled(cells[-1].tolist())[:2]):
         raise InputError(f"line {lines[-1]} looks like a total; remove or rename it")
     if (top := _named_header(cells[:ROWS_TO_JUDGE].tolist())) is None:
         first, headed, promised = _beginning_by_numbers(cells, lines, separator)

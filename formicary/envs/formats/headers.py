@@ -13,8 +13,8 @@ _ROLES = {
     "latitude": (r"lat|latitude?|breite(ngrad)?", r"lat|latitude"),
     "longitude": (r"lon|lng|long|longitude?|länge(ngrad)?", r"lon|lng|long|longitude"),
     "height": (r"z( ?coord\w*)?|coord\w* ?z|height|depth|alt|ele|elev", r"z|zpos|posz|altitude|elevation"),
-    "from": (r"from|src|u|tail|(city|node|stop|point|place) ?(1|a)", r"from|source|origin"),
-    "to": (r"to|dst|dest|v|head|(city|node|stop|point|place) ?(2|b)", r"to|target|destination"),
+    "from": (r"from|src|tail", r"from|source|origin"),
+    "to": (r"to|dst|dest|head", r"to|target|destination"),
     "cost": (r"dist|w|d", r"distance|dist|cost|weight|length|duration|time|km|miles|minutes|seconds"),
     "constraint": (
         r"load|tw ?\w{0,5}|(open|clos)(e|es|s|ing)?( time)?|(start|end) time|after|before|one ?way|directed",

@@ -62,8 +62,8 @@ def find_separator(text: str) -> str:
         parted = [cells[:6] + cells[6:][-2:] for cells in rows if len(cells) > 1]
         numbers = [sum(map(is_number, cells)) for cells in parted]
         headed = any(map(names_columns, rows)) and (sum(numbers) > len(rows) / 3 or separator != " ")
-        # A comma between digits may be a decimal mark, but a semicolon is none.
-        whole = not any(re.search(r"\d[;\t|]-?\d", cell) for cells in parted for cell in cells)
+        # A comma between digits may be a decimal mark, but a semicolon or a space is none.
+        whole = not any(re.search(r"\d[;\t|]-?\d|^\d+ +\d+$", cell) for cells in parted for cell in cells)
         ending_in_number = sum(is_number(cells[-1]) for cells in parted)
         pairs = sum(count >= 2 for count in numbers)
         return headed, pairs * whole, pairs, ending_in_number, len(parted) * (separator != " ")
@@ -108,6 +108,11 @@ def workbook_rows(source: Source, sheet: str | None) -> Iterator[Row]:
         )
     for each in chosen:
         at_most("cells", each.total_height * each.total_width, MAX_CELLS)
-        for line, values in enumerate(each.to_python(skip_empty_area=False), 1):
-            if any(cells := list(map(cell_text, values))):
+        rows: Any = each.to_python(skip_empty_area=False, preserve_errors=True)
+        for line, values in enumerate(rows, 1):
+            if any(
+                cells := [
+                    cell_text(each.value if isinstance(each, calamine.CellError) else each) for each in values
+                ]
+            ):
                 yield Row(line, cells)

@@ -106,4 +106,7 @@ def of_named_columns(table: Table, reading: Reading) -> TSP:
     if len(lengths) != 1:
         choice = f"; leave all but one of {', '.join(map(table.name_of, lengths))} out with --ignore"
         raise InputError(f"a list of edges needs one column of distances{choice * bool(lengths)}")
-    return of_columns(table, (tails[0], heads[0], lengths[0]), reading)
+    alike = sorted(
+        heads, key=lambda column: table.is_worded(column) != table.is_worded(tails[0])
+    )  # names with names
+    return of_columns(table, (tails[0], alike[0], lengths[0]), reading)

@@ -1,5 +1,6 @@
 """Working out what a table holds: places, a matrix or its triangle, or a list of edges."""
 
+import itertools
 import re
 
 import numpy as np
@@ -8,9 +9,18 @@ from formicary.envs.basics import Array, InputError, at_most
 from formicary.envs.formats import headers
 from formicary.envs.formats.files import Source
 from formicary.envs.formats.framing import diagonal_stands_out, table_of_rows
-from formicary.envs.formats.numbers import is_number
-from formicary.envs.formats.rows import WORKBOOKS, find_separator, first_rows, text_rows, workbook_rows
-from formicary.envs.formats.tables import Table
+from formicary.envs.formats.numbers import BLANKS, is_number
+from formicary.envs.formats.rows import (
+    ROWS_TO_JUDGE,
+    WORKBOOKS,
+    Row,
+    find_separator,
+    first_rows,
+    split_rows,
+    text_rows,
+    workbook_rows,
+)
+from formicary.envs.formats.tables import Table, table_of_columns
 from formicary.envs.tsp.checks import MAX_CITIES, MAX_MATRIX_CITIES
 from formicary.envs.tsp.formats import edges, matrices, places
 from formicary.envs.tsp.formats.reading import Reading
@@ -33,13 +43,30 @@ def _refuse_oversized(source: Source) -> None:
         raise InputError(f"there are more {what} than the limit of {limit:,}")
 
 
+def _places_a_stop(cells: list[str]) -> bool:
+    return bool(headers.axes_in(cells)) or sum(map(is_number, cells[-2:])) == 2
+
+
+def _stops_without_positions(rows: list[Row], count: int) -> Table:
+    """With no numbers to go by, the count of stops tells whether there is a header."""
+    columns = list(itertools.zip_longest(*(row.cells for row in rows), fillvalue=""))
+    words = [cell for cell in rows[0].cells if " " not in cell]
+    headed = len(rows) > count or any(headers.columns_for(role, words) for role in ("name", "place", "id"))
+    header = [column[0] if headed else "" for column in columns]
+    return table_of_columns(header, (column[headed:] for column in columns))
+
+
 def read_table(source: Source, reading: Reading) -> Table:
     if source.suffix in WORKBOOKS:
         rows, separator = workbook_rows(source, reading.take("sheet")), ""
     else:
         if source.is_large:
             _refuse_oversized(source)
-        rows, separator = text_rows(source.text())
+        rows, separator = text_rows(text := source.text())
+        if reading.stops and not any(_places_a_stop(row.cells) for row in first_rows(text, separator)[:3]):
+            return _stops_without_positions(
+                list(split_rows(text, separator.replace(" ", "\t"))), reading.stops
+            )
     return table_of_rows(rows, separator, MAX_MATRIX_CITIES + 1000)
 
 
@@ -50,14 +77,40 @@ def without_ignored(table: Table, reading: Reading) -> tuple[Table, Table | None
     return table.with_columns(kept), table.with_columns(ignored) if ignored else None
 
 
-def _diagonal_stands_out(table: Table, first: int) -> bool:
-    return diagonal_stands_out(table.text(first + row, slice(row, row + 1))[0] for row in range(len(table)))
+def _matrix_by_labels(table: Table) -> Table | None:
+    """If the header repeats some column's cells, those are cities, whatever they are called."""
+    header, width = table.header or [], len(table.columns)
+    if not 1 < len(table) < len(header):
+        return None
+    places = {matrices.label_key(name): column for column, name in enumerate(header)}
+    for side in {*range(min(width, _MOST_LABEL_COLUMNS)), width - 1}:
+        square = {places.get(matrices.label_key(label), side) for label in table.text(side)}
+        if len(square - {side}) == len(table):
+            others = [column for column in range(width) if column not in square and column != side]
+            for column in others:
+                if column > min(square) and not table.is_worded(column):
+                    raise InputError(
+                        f"the column {table.name_of(column)} has no row; add one, or --ignore it"
+                    )
+            return table.with_columns([side, *others, *sorted(square)])
+    return None
 
 
-def _labels_repeat_header(table: Table) -> bool:
-    """A matrix may well have cities called X and Y."""
-    across = (table.header or [])[1:]
-    return len(across) == len(table) and sorted(across) == sorted(table.text(0))
+def _is_matrix(table: Table, named: bool) -> bool:
+    """Whether the last columns make a square. In a small or `named` table, that may be chance."""
+    rows, first = len(table), len(table.columns) - len(table)
+    if not 0 <= first <= _MOST_LABEL_COLUMNS or (
+        rows > 2 and any(map(table.is_worded, range(first + 1, first + min(rows, 9))))
+    ):
+        return False
+    only_labels_before = all(map(table.is_worded, range(first)))
+    diagonal = [table.text(first + row, slice(row, row + 1))[0] for row in range(rows)]
+    if diagonal_stands_out(diagonal):
+        no_coordinate = not is_number(diagonal[0]) or diagonal[0].strip("0.,").lower() in ("", "inf")
+        return rows > 3 if named else rows > 2 or (only_labels_before and (no_coordinate or rows == 1))
+    corners = (table.text(first + rows - 1, slice(1))[0], table.text(first, slice(rows - 1, rows))[0])
+    triangle = any(cell in BLANKS for cell in (*corners, diagonal[-1]))
+    return only_labels_before and not named and rows > 3 - triangle and not table.is_worded(first)
 
 
 def _counts_rows(values: Array, others: Array) -> bool:
@@ -65,6 +118,12 @@ def _counts_rows(values: Array, others: Array) -> bool:
     steps = np.diff(values)
     rising = bool((steps > 0).all() and (values == np.floor(values)).all())
     return rising and (len(set(steps.tolist())) <= 1 or not (others == np.floor(others)).all())
+
+
+def _repeats_a_city(table: Table) -> bool:
+    """Whether the first column lists cities more than once, and some of them are in the second."""
+    tails = table.text(0)
+    return len(set(tails)) < len(tails) and not set(tails).isdisjoint(table.text(1))
 
 
 def _three_numbers(table: Table, numeric: list[int], aside: Table | None, reading: Reading) -> TSP | None:
@@ -80,38 +139,24 @@ def _three_numbers(table: Table, numeric: list[int], aside: Table | None, readin
 
 
 def _unnamed(table: Table, aside: Table | None, reading: Reading) -> TSP:
-    width, rows = len(table.columns), len(table)
-    judged = width if width <= _WIDEST_LIST else _MOST_LABEL_COLUMNS
-    worded = [column for column in range(judged) if table.is_worded(column)]
+    """Points or edges whose header, if there is one, does not say so."""
+    width, rows, header = len(table.columns), len(table), table.header
+    worded = [column for column in range(min(width, _WIDEST_LIST)) if table.is_worded(column)]
+    if width == 3 and not worded and not all(map(is_number, table.text(0, slice(ROWS_TO_JUDGE)))):
+        worded = [0]  # a depot among numbered cities
     numeric = [column for column in range(width) if column not in worded]
-    bare = not table.header or all(_NO_NAME.fullmatch(table.header[column]) for column in numeric)
-    if table.header and len(numeric) == 3 and not table.header[numeric[0]] and bare:  # pandas' index
-        numeric = numeric[1:]
-    first = width - rows
-    if table.header and rows == 2 and bare and not _diagonal_stands_out(table, first):
-        first = -1  # two points
-    if 0 <= first <= _MOST_LABEL_COLUMNS and max(worded, default=-1) < first + (rows == 1) and numeric:
-        sure, only_words_before = (
-            _diagonal_stands_out(table, first) or _labels_repeat_header(table),
-            first == len(worded),
-        )
-        if (
-            rows == 3
-            and not table.header
-            and not sure
-            and table.text(first) in (["0", "1", "2"], ["1", "2", "3"])
-        ):
-            raise InputError(
-                "the rows could be numbered cities or a matrix; add a header id,x,y, or a 0 diagonal"
-            )
-        if rows == 2 and not table.header:
-            sure = sure and not np.nan_to_num(table.numbers([first, first + 1], square=True)).diagonal().any()
-        if (sure and (rows > 1 or only_words_before)) or (
-            only_words_before and (rows != 2 or bool(table.header))
-        ):
-            return matrices.of_table(table, first, reading)
-    if len(worded) == 2 and len(numeric) == 1:
-        return edges.of_columns(table, worded + numeric, reading)
+    if (
+        header
+        and len(numeric) == 3
+        and (not header[numeric[0]] or headers.columns_for("id", header) == numeric[:1])
+    ):
+        numeric = numeric[1:]  # pandas' index
+    bare = not header or all(_NO_NAME.fullmatch(header[column]) for column in numeric)
+    linking = width == 3 and (
+        headers.columns_for("cost", header) == [2] if header else len(worded) == 1 and _repeats_a_city(table)
+    )
+    if (len(worded) == 2 and len(numeric) == 1) or linking:
+        return edges.of_columns(table, range(3) if linking else worded + numeric, reading)
     if bare and len(numeric) == 2:
         return places.of_columns(table, numeric, aside, reading)
     if bare and len(numeric) == 3 and (problem := _three_numbers(table, numeric, aside, reading)):
@@ -128,10 +173,11 @@ def _unnamed(table: Table, aside: Table | None, reading: Reading) -> TSP:
 
 def problem_in(table: Table, reading: Reading) -> TSP:
     table, aside = without_ignored(table, reading)
-    header = [] if _labels_repeat_header(table) else table.header or []
-    ends = headers.has_pair(header, ("from", "to"))
-    axes = headers.axes_in(header)
-    if axes and not (ends and len(headers.columns_for(axes[0][0], header)) > 1):
+    header = table.header or []
+    ends, axes = headers.has_pair(header, ("from", "to")), headers.axes_in(header)
+    if (labelled := _matrix_by_labels(table)) or _is_matrix(table, named=bool(axes or ends)):
+        problem = matrices.of_table(labelled or table, reading)
+    elif axes and not (ends and len(headers.columns_for(axes[0][0], header)) > 1):
         problem = places.of_named_columns(table, aside, reading)
     elif ends:
         problem = edges.of_named_columns(table, reading)

@@ -1,5 +1,6 @@
 """Squares of distances, and their triangles."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,12 +15,17 @@ from formicary.envs.tsp.problem import TSP
 Labels = Sequence[str] | None
 
 
+def label_key(label: str) -> str:
+    """Labels match in any case, and numbers however they are padded."""
+    return re.sub(r"^0*(\d+)(\.0+)?$", r"\1", tidy_name(label).casefold())
+
+
 def order_of(labels: Sequence[str], wanted: Sequence[str]) -> list[int] | None:
     """Where each wanted label stands, if both lists hold the same ones."""
     if list(labels) == list(wanted):
         return list(range(len(labels)))
-    places = {tidy_name(label).casefold(): place for place, label in enumerate(labels)}
-    order = [places.get(tidy_name(label).casefold(), -1) for label in wanted]
+    places = {label_key(label): place for place, label in enumerate(labels)}
+    order = [places.get(label_key(label), -1) for label in wanted]
     return order if sorted(order) == list(range(len(labels))) else None
 
 
@@ -59,7 +65,11 @@ def _completed(values: Array, across: Labels, down: Labels) -> tuple[Array, Labe
             values = _with_diagonal(values, lower)
         values = np.where(np.isnan(values), values.T, values)
     if across and down and not order_of(across, down):
-        raise InputError("the labels of the columns are not those of the rows")
+        known = set(map(label_key, across))
+        odd = next(
+            (f": no column is called {label!r}" for label in down if label_key(label) not in known), ""
+        )
+        raise InputError(f"the labels of the columns are not those of the rows{odd}")
     return values, down or across
 
 
@@ -89,21 +99,20 @@ def of_square(
     return TSP(matrix=values, name=reading.name, city_names=labels, unit=unit)  # type: ignore[arg-type]
 
 
-def of_table(table: Table, first: int, reading: Reading) -> TSP:
-    """The columns before `first` label the rows."""
+def of_table(table: Table, reading: Reading) -> TSP:
+    """The last columns are the square, and any before them label its rows."""
+    first = len(table.columns) - len(table)
     values = table.numbers(range(first, len(table.columns)), square=True)
     across = table.header[first:] if table.header else None
     sides = [
         table.text(column) for column in sorted(range(first), key=lambda each: not table.is_worded(each))
     ]
-    if across == [str(column) for column in range(len(table))] and across not in sides and sides:
-        across = None  # pandas' default
     matching = [side for side in sides if across and order_of(across, side)]
+    if across == [str(column) for column in range(len(table))] and not matching:
+        across = None  # pandas' default
     down = next(iter(matching + sides), None)
     unit = headers.unit_in(table.header[0]) if table.header and first else None
     problem = of_square(values, reading, across, down, unit)
     if (chosen := reading.take("names")) is not None:
         return problem.replace(city_names=table.text(table.column_called(chosen)))
-    if problem.city_names == tuple(map(str, range(problem.cities))):
-        return problem.replace(city_names=None)
     return problem

@@ -1,7 +1,7 @@
 """Problems that are Python objects. Those of pandas and networkx are known by their attributes."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence, Sized
 from numbers import Real
 from typing import Any
 
@@ -18,17 +18,55 @@ from formicary.envs.tsp.problem import TSP
 
 def _frame_table(frame: Any) -> Table:
     refuse_oversized(frame, "the data frame", labels=5)
+    index = getattr(frame, "index", None)
+    if index is not None and index.nlevels > 1:
+        return _frame_table(frame.reset_index())
     labels = list(frame.columns)
     columns = (
-        [values for _, values in frame.items()]
-        if hasattr(frame, "items")
-        else [frame[each] for each in labels]
+        [values for _, values in frame.items()] if index is not None else [frame[each] for each in labels]
     )
-    index = getattr(frame, "index", None)
-    # An index of whole numbers and with no name only counts rows, unless the columns have the same labels.
-    if index is not None and (index.name or index.dtype.kind not in "iu" or set(index) == set(labels)):
+    if index is not None and (index.name or index.dtype.kind not in "iu" or _reorders(index, labels)):
         labels, columns = [index.name, *labels], [index, *columns]
     return table_of_columns(labels, columns)
+
+
+def _reorders(index: Any, labels: list[Any]) -> bool:
+    """An index of whole numbers only counts rows, unless it shuffles the labels of the columns."""
+    rows, columns = (list(map(str, each)) if len(index) == len(labels) else [] for each in (index, labels))
+    return sorted(rows) == sorted(columns) and not rows == columns == list(map(str, range(len(rows))))
+
+
+def _mapping_table(source: Mapping[Any, Any]) -> Table:
+    """Of columns, of positions, of records, or of each city's edges."""
+    values = list(source.values())
+    if not values or not all(isinstance(each, Sized) and not isinstance(each, str) for each in values):
+        raise InputError("a dict must map the names of columns to their values, or names to positions")
+    if all(isinstance(each, Mapping) for each in values):
+        if headers.axes_in(list(map(str, values[0]))):
+            return _records_table([{"name": name, **row} for name, row in source.items()])
+        edges = [(tail, head, length) for tail, row in source.items() for head, length in row.items()]
+        return _records_table([_edge_record(*edge) for edge in edges])
+    positions = all(len(each) == 2 for each in values)
+    if headers.names_columns(list(map(str, source))) and not (
+        positions and isinstance(values[0], tuple) and values[2:]
+    ):
+        return table_of_columns(list(source), values)
+    if not positions:
+        raise InputError("a dict must have keys such as x and y, or map each name to two coordinates")
+    return table_of_columns(["id", "", ""], [list(map(str, source)), *zip(*values, strict=True)])
+
+
+def _edge_record(tail: Any, head: Any, length: Any) -> dict[str, Any]:
+    return {
+        "from": str(tail),
+        "to": str(head),
+        **(length if isinstance(length, Mapping) else {"weight": length}),
+    }
+
+
+def _records_table(records: Sequence[Mapping[Any, Any]]) -> Table:
+    names = list({name: None for row in records for name in row})
+    return table_of_columns(names, ([row.get(name) for row in records] for name in names))
 
 
 def table_of(source: Any) -> Table | None:
@@ -38,26 +76,19 @@ def table_of(source: Any) -> Table | None:
     if isinstance(source, np.ndarray) and source.dtype.names:
         return table_of_columns(source.dtype.names, (source[name] for name in source.dtype.names))
     if isinstance(source, Mapping):
-        if not all(hasattr(values, "__len__") and not isinstance(values, str) for values in source.values()):
-            raise InputError("a dict must map the names of columns to their values, or names to positions")
-        if headers.names_columns(list(map(str, source))):
-            return table_of_columns(list(source), source.values())
-        if all(isinstance(row, Mapping) for row in source.values()):
-            return table_of_columns(
-                [None, *source], [source, *([row.get(key) for row in source.values()] for key in source)]
-            )
-        source = [(str(name), *values) for name, values in source.items()]
+        return _mapping_table(source)
     if not isinstance(source, list | tuple) or not source:
         return None
     refuse_oversized(source, "the list")
     if isinstance(first := source[0], Mapping):
-        names = list({name: None for row in source for name in row})
-        return table_of_columns(names, ([row.get(name) for row in source] for name in names))
+        return _records_table(source)
     if isinstance(first, list | tuple) and (
         hasattr(first, "_fields") or not all(isinstance(each, Real | None) for each in first)
     ):
         if any(not isinstance(row, list | tuple) or len(row) != len(first) for row in source):
             raise InputError(f"every row must have {len(first)} values, as the first has")
+        if len(first) == 3 and isinstance(first[2], Mapping):  # as networkx lists its edges
+            return _records_table([_edge_record(*edge) for edge in source])
         return table_of_columns(getattr(first, "_fields", None), map(list, zip(*source, strict=True)))
     return None
 
@@ -103,9 +134,15 @@ def _of_array(source: Any, reading: Reading) -> TSP:
     if values.ndim != 2 or not values.size:
         raise InputError(f"expected points of shape (cities, 2) or a square matrix, not {values.shape}")
     rows, width = values.shape
-    if width == 2 and (rows != 2 or values.diagonal().any()):
+    if width == 2 and (rows != 2 or not np.isin(values.diagonal(), (0, np.inf)).all()):
         return TSP(values, name=reading.name)
-    if rows == width:
+    triples = (
+        isinstance(source, list)
+        and isinstance(source[0], tuple)
+        and width == 3
+        and len(set(values.diagonal())) > 1
+    )
+    if rows == width and not triples:
         return matrices.of_square(values, reading)
     if width == 3:
         return layouts.problem_in(table_of_columns(None, values.T), reading)

@@ -16,7 +16,7 @@ _REGIONS = re.compile(r"state|country|region|county|province|district", re.I)
 
 
 def _varies(table: Table, column: int) -> bool:
-    return bool((table.columns[column] != table.columns[column][0]).any())
+    return len({cell.strip("0.,") and cell for cell in set(table.text(column))}) > 1
 
 
 def refuse_constraints(table: Table, others: Sequence[int] = ()) -> None:
@@ -74,6 +74,10 @@ def _axes(table: Table) -> tuple[tuple[str, str], list[int]]:
     pair, *others = headers.axes_in(header)
     found = [headers.columns_for(axis, header) for axis in pair]
     found = [[column for column in columns if not table.is_worded(column)] or columns for columns in found]
+    found = [
+        [each for each in own if each == own[0] or table.text(each) != table.text(own[0])] if own[1:] else own
+        for own in found
+    ]
     if others or any(len(columns) > 1 for columns in found):
         listed = sorted({*found[0], *found[1], *(headers.columns_for(each[0], header)[0] for each in others)})
         raise InputError(
@@ -101,18 +105,19 @@ def of_named_columns(table: Table, aside: Table | None, reading: Reading) -> TSP
     table, aside = table.with_rows(kept), aside and aside.with_rows(kept)
 
     for column in headers.columns_for("height", header):
-        if column not in axes and _varies(table, column) and not table.is_blank(column).all():
+        if column not in axes and _varies(table, column):
             raise InputError(
                 f"the column {table.name_of(column)} is a third coordinate, and three dimensions are not "
                 f"supported; to measure without it, pass --ignore {table.name_of(column)}"
             )
     ends = [headers.columns_for(role, header) for role in ("from", "to")]
     refuse_constraints(table, ends[0] if all(ends) else ())
-    units = {headers.unit_in(header[column]) for column in axes}
-    if len(units) > 1 or (pair[0] == "latitude" and units != {None}):
+    units = {headers.unit_in(header[column]) for column in axes} - {None}
+    reversed_axis = any(re.search(r"\W(s|w|south|west)\W*$", header[column], re.I) for column in axes)
+    if len(units) > 1 or (pair[0] == "latitude" and (units or reversed_axis)):
         raise InputError(
             f"the columns {' and '.join(map(table.name_of, axes))} must be in "
-            + ("degrees" if pair[0] == "latitude" else "the same unit")
+            + ("degrees north and east" if pair[0] == "latitude" else "the same unit")
         )
     metric = "euclidean" if pair[0] == "x" else "great-circle"
-    return of_columns(table, axes, aside, reading, metric=metric, unit=units.pop())
+    return of_columns(table, axes, aside, reading, metric=metric, unit=next(iter(units), None))

@@ -14,6 +14,7 @@ class Reading:
     name: str
     open_path: bool
     options: dict[str, Any]
+    stops: int = 0  #: how many there must be, if their matrix is given apart
 
     def take(self, option: str) -> Any:
         return self.options.pop(option, None)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from formicary.envs.basics import InputError
+from formicary.envs.formats import headers
 from formicary.envs.formats.tables import Table
 from formicary.envs.tsp.costs import GREAT_CIRCLE, MEAN_EARTH_RADIUS, in_space
 from formicary.envs.tsp.formats import layouts, places
@@ -12,17 +13,17 @@ from formicary.envs.tsp.formats.matrices import order_of
 from formicary.envs.tsp.formats.reading import Reading
 from formicary.envs.tsp.problem import TSP
 
-_SNAPPED_KM = 0.5  #: a routing server moves a stop to the nearest road, usually by less than this
+_NEAR_KM, _FAR_KM = 0.1, 50  # a routing server moves each stop to the nearest road
 
 
 def _refuse_other_order(stops: TSP, roads: TSP) -> None:
-    """Each stop must be near its place in the matrix, or at least nearer than any other stop is."""
+    """Each stop must be near its place in the matrix, or at least not much farther than another stop is."""
     if not (stops.geographic and roads.geographic):
         return
     ours, theirs = (MEAN_EARTH_RADIUS * in_space(each.coordinates, GREAT_CIRCLE) for each in (stops, roads))  # type: ignore[arg-type]
     gaps = np.linalg.norm(ours - theirs, axis=1)
-    for city in np.flatnonzero(gaps > _SNAPPED_KM):
-        if np.linalg.norm(ours - theirs[city], axis=1).min() < gaps[city] / 2:
+    for city in np.flatnonzero(gaps > _NEAR_KM):
+        if gaps[city] > _FAR_KM or np.linalg.norm(ours - theirs[city], axis=1).min() < gaps[city] / 4:
             raise InputError(
                 f"the matrix has {stops.label(city)} {gaps[city]:.1f} km from its place; "
                 "list the stops in the same order"
@@ -44,14 +45,14 @@ def with_matrix(stops: TSP, roads: TSP) -> TSP:
     )
 
 
+def lacks_positions(table: Table) -> bool:
+    if table.header and any(table.header[1:]):
+        return not headers.axes_in(table.header) and table.header != ["0", "1"]
+    return sum(not table.is_worded(column) for column in range(len(table.columns))) < 2
+
+
 def without_positions(table: Table, roads: TSP, reading: Reading) -> TSP:
     """Stops that have only names or addresses."""
-    if table.header and len(table) + 1 == roads.cities:  # the first row was a stop as well
-        columns = [
-            np.append(np.array([top], column.dtype), column)
-            for top, column in zip(table.header, table.columns, strict=True)
-        ]
-        table = Table(None, columns)
     table, aside = layouts.without_ignored(table, reading)
     _insist_on_count(len(table), roads)
     places.refuse_constraints(table)
@@ -68,7 +69,9 @@ def _joined(fields: dict[str, Any], roads: TSP, stops: TSP | None) -> TSP:
             *(values for _, values in fields["columns"] if not isinstance(values, int)),
         ]
         order = next(filter(None, (order_of(labels, key) for key in keys)), None)
-        if order is None and labels != tuple(map(str, range(1, len(labels) + 1))):
+        if order is None and labels not in (
+            tuple(str(first + each) for each in range(len(labels))) for first in (0, 1)
+        ):
             raise InputError("the labels of the matrix are in no column of the stops")
         matrix = matrix if order is None else matrix[np.ix_(order, order)]
     elif stops:

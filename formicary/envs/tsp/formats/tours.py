@@ -20,7 +20,7 @@ def _lists(text: str) -> Iterator[list[str]]:
     for listed in itertools.chain(
         (
             [each.strip() for each in text.strip().split(mark) if each.strip()]
-            for mark in ("\n", *",;>\t", None)
+            for mark in ("\n", "->", *",;>\t", None)
         ),
         (list(column) for rows in tables for column in itertools.islice(zip(*rows, strict=False), 50)),
     ):
@@ -57,15 +57,19 @@ def parse_tour(text: str, problem: TSP | None) -> Array:
     header = [cell.lower() for cell in rows[0]]
     if "city" in header:
         cities = [cell for row in rows[1:] for cell in row[header.index("city") :][:1]]
-        if cities and all(map(str.isdecimal, cities)):
+        if cities and all(map(str.isdecimal, cities)) and ("0" in cities or not names):
             return _whole_numbers(cities)
     if rows[0][:1] * 2 == rows[0] == [str(len(rows) - 1)] * 2 and len(rows[-1]) == 3:
         return _whole_numbers([row[0] for row in rows[1:]])  # Concorde's list of edges
-    if words[:1] == [str(len(words) - 1)] and "0" in words:
+    if words[:1] == [str(len(words) - 1)] and "0" in words and not (problem and problem.cities == len(words)):
         return _whole_numbers(words[1:])  # Concorde's count and cities
-    for listed in _lists(text) if names else ():
-        if len(listed) == len(names or ()) and (order := order_of(names or (), listed)):
-            return np.array(order)
+    orders = (
+        [order_of(names, listed) for listed in _lists(text) if len(listed) == len(names)] if names else []
+    )
+    if fitting := list(
+        filter(None, orders)
+    ):  # a column that counts the stops fits cities called 1, 2, 3, too
+        return np.array(next((order for order in fitting if order != sorted(order)), fitting[0]))
     if all(map(str.isdecimal, words[:-1])) and words[-1].removeprefix("-").isdecimal():
         return tsplib.positions(
             _whole_numbers(words[:-1] if words[-1] in ("-1", words[0]) and words[1:] else words), numbers

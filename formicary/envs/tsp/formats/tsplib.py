@@ -56,6 +56,17 @@ def looks_like_tsplib(text: str) -> bool:
     return _SIGN_OF_FORMAT.search(text, 0, 100_000) is not None
 
 
+def _is_prose(word: str, colon: bool, rest: str, after_keyword: bool, in_section: bool) -> bool:
+    """Whether a line that begins with a word is a title, or the rest of a comment."""
+    key = word.upper()
+    if in_section or key == "EOF" or key.endswith("_SECTION"):
+        return False
+    if key in (*_HEEDED, *_REMARKS, *_NEUTRAL):
+        return not colon and " " in rest
+    shouted = word.isupper() and (colon or rest.isdecimal() or "_" in word)
+    return not (shouted or (after_keyword and (colon or rest.isdecimal())))
+
+
 class _Document:
     """A file's ``KEY: value`` lines, and where each section's numbers lie."""
 
@@ -66,15 +77,9 @@ class _Document:
         section, begun = None, 0
         for match in _KEYWORD.finditer(text):
             key, end = match[1].upper(), text.find("\n", match.end())
-            known = key in (*_HEEDED, *_REMARKS, *_NEUTRAL, "EOF") or key.endswith("_SECTION")
             value = text[match.end() : end if end >= 0 else None].strip()
-            if not (
-                known
-                or self.header
-                or self.sections
-                or (match[1].isupper() and (match[2] or value.isdecimal()))
-            ):
-                continue  # a title
+            if _is_prose(match[1], bool(match[2]), value, bool(self.header), bool(section)):
+                continue
             if section:
                 self.sections[section] = (begun, match.start())
             section, begun = key if key.endswith("_SECTION") else None, match.end()
