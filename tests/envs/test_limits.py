@@ -12,6 +12,7 @@ import pytest
 WRITERS = {
     "a.csv": lambda file: file.writelines([b"x,y\n", b"1,2\n" * 10_000_001]),
     "b.csv.gz": lambda file: file.writelines([gzip.compress(b"7," * 20_000 + b"7\n")] * 20_001),
+    "e.csv": lambda file: file.writelines(b"7," * min(row, 900) + b"0\n" for row in range(20_001)),
     "c.tsp": lambda file: file.write(
         b"DIMENSION: 20001\nEDGE_WEIGHT_TYPE: EXPLICIT\nEDGE_WEIGHT_SECTION\n1 2\n"
     ),

@@ -206,10 +206,10 @@ def table_of_rows(rows: Iterator[Row], separator: str, widest: int) -> Table:
     if not headed:
         return Table(None, list(cells.T), lines, places, separator, promised)
     header = cells[0].tolist()
-    if len(cells) == 1:
-        raise InputError(f"no rows follow the header on line {lines[0]}")
     table = Table(header, list(cells[1:].T), lines[1:], places, separator, promised)
     repeats = np.flatnonzero(cells[1:, -1] == header[-1])
     kept = np.ones(len(table), bool)
     kept[repeats[(cells[1:][repeats] == cells[0]).all(axis=1)]] = False
+    if not kept.any():
+        raise InputError(f"no rows follow the header on line {lines[0]}")
     return table.with_rows(kept)

@@ -33,13 +33,18 @@ _WIDEST_LIST = 200  #: a row with more numbers belongs to a matrix
 
 def _refuse_oversized(source: Source) -> None:
     """From a glance and a count of lines, since holding such a table could take minutes."""
-    rows = [row.cells for row in first_rows(source.head, find_separator(source.head))]
-    numbers = [sum(cell[-1:].isdecimal() for cell in cells) for cells in rows]
-    wide = [count for count in numbers[:-1] or numbers if count > _WIDEST_LIST]
+    separator = find_separator(source.head)
+    rows = [row.cells for row in first_rows(source.head, separator)]
+    latest = [row.cells for row in first_rows("\n".join(source.head.split("\n")[-3:-1]), separator)]
+    numbers = [sum(cell[-1:].isdecimal() for cell in cells) for cells in rows[:-1] + latest]
+    wide = [count for count in numbers if count > _WIDEST_LIST]
     at_most("cities in a matrix", min(wide, default=0), MAX_MATRIX_CITIES)
-    above = next((index for index, cells in enumerate(rows) if sum(map(is_number, cells[:9])) > 1), len(rows))
+    # A triangle begins with its diagonal's 0, and any other matrix perhaps with a count or a header of numbers.
+    begun = (cells[-1:] == ["0"] or sum(map(is_number, cells[:9])) > 1 for cells in rows)
+    above = next(itertools.compress(itertools.count(), begun), len(rows))
+    above += bool(wide) and rows[above:][:1] != [["0"]]
     what, limit = ("cities in a matrix", MAX_MATRIX_CITIES) if wide else ("rows", MAX_CITIES)
-    if source.has_more_lines(limit + above + bool(wide)):  # a matrix's header may hold numbers
+    if source.has_more_lines(limit + above):
         raise InputError(f"there are more {what} than the limit of {limit:,}")
 
 
