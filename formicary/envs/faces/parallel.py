@@ -109,16 +109,21 @@ class ColoniesEnv(Face, ParallelEnv):
         return self._of_agents(by_lane(arena.observe())), self._of_agents(self.infos_by_lane())
 
     def infos_by_lane(self) -> list[dict[str, Any]]:
-        arena, blank, infos = self.arena, self.arena.no_outcome, []
-        for mask, position in zip(arena.lanes.allowed.copy(), arena.positions.copy(), strict=True):
-            if arena.form == "flat":
-                info = dict(blank, position=position, action_mask=mask)
-            else:  # TorchRL fails on a mask that is listed both here and in the observation
-                info = WithUnlisted(blank, position=position)
+        arena, blank = self.arena, self.arena.no_outcome
+        masks, infos = arena.lanes.allowed.copy(), []
+        # TorchRL fails on a mask that is listed both here and in the observation.
+        listed = arena.form == "flat"
+        for mask, position in zip(masks, arena.positions.copy(), strict=True):
+            info: Any = blank.copy() if listed else WithUnlisted(blank)
+            info["position"] = position
+            if listed:
+                info["action_mask"] = mask
+            else:
                 info.unlisted = {"action_mask": mask}
-            if "tour" in blank:
-                info["tour"] = blank["tour"].copy()
             infos.append(info)
+        if "tour" in blank:
+            for info, tour in zip(infos, np.tile(blank["tour"], (arena.count, 1)), strict=True):
+                info["tour"] = tour
         return infos
 
     def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
