@@ -1,7 +1,8 @@
 """A task, its lanes and its observations: all that the faces share."""
 
 import functools
-from collections.abc import Mapping
+import itertools
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -172,6 +173,13 @@ class Arena:
             name: np.full(values.shape[1:], np.inf if values.dtype.kind == "f" else NONE, values.dtype)[()]
             for name, values in columns.items()
         }
+
+    @functools.cached_property
+    def blank_tours(self) -> Iterator[Array]:
+        """Endless copies of the tour in `no_outcome`. Making them about 8 kB at a time is quicker."""
+        tour = self.no_outcome["tour"]
+        block = np.tile(tour, (1 + 8192 // tour.nbytes, 1))
+        return itertools.chain.from_iterable(map(np.copy, itertools.repeat(block)))
 
     def bad_action(self, action: Any) -> InputError:
         return InputError(

@@ -122,7 +122,7 @@ class ColoniesEnv(Face, ParallelEnv):
                 info.unlisted = {"action_mask": mask}
             infos.append(info)
         if "tour" in blank:
-            for info, tour in zip(infos, np.tile(blank["tour"], (arena.count, 1)), strict=True):
+            for info, tour in zip(infos, arena.blank_tours, strict=False):
                 info["tour"] = tour
         return infos
 

@@ -59,9 +59,10 @@ class SingleEnv(Face, gymnasium.Env):
         position, observation = arena.positions[0], arena.observe_first()
         mask = arena.lanes.allowed[0].copy() if arena.form == "flat" else observation["action_mask"]
         info = arena.no_outcome.copy()
-        info["action_mask"], info["position"] = mask, position.copy() if position.ndim else position
+        info["action_mask"] = mask
+        info["position"] = position.copy() if position.ndim else position
         if "tour" in info:
-            info["tour"] = info["tour"].copy()
+            info["tour"] = next(arena.blank_tours)
         return observation, info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
