@@ -39,7 +39,7 @@ def _refuse_oversized(source: Source) -> None:
     numbers = [sum(cell[-1:].isdecimal() for cell in cells) for cells in rows[:-1] + latest]
     wide = [count for count in numbers if count > _WIDEST_LIST]
     at_most("cities in a matrix", min(wide, default=0), MAX_MATRIX_CITIES)
-    # A triangle begins with its diagonal's 0, and any other matrix perhaps with a count or a header of numbers.
+    # A triangle begins with its diagonal's 0, and another matrix perhaps with a count or a numeric header.
     begun = (cells[-1:] == ["0"] or sum(map(is_number, cells[:9])) > 1 for cells in rows)
     above = next(itertools.compress(itertools.count(), begun), len(rows))
     above += bool(wide) and rows[above:][:1] != [["0"]]
