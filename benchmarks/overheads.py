@@ -13,7 +13,7 @@ import numpy as np
 import formicary
 from benchmarks.inputs import USUAL, cities, fresh, grid
 from benchmarks.measuring import command, table
-from formicary.envs.compiled.clock import working_clock
+from formicary.core.compiled.clock import working_clock
 from formicary.runners.driver import Driver
 from formicary.runners.store.writer import Writer
 

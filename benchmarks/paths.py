@@ -22,11 +22,11 @@ import formicary
 from benchmarks.inputs import USUAL, cities, file_of, fresh, grid, points, saved
 from benchmarks.measuring import command, run_parts, table
 from benchmarks.overheads import saving, starting
-from formicary.envs.compiled.clock import working_clock
+from formicary.core import registry
+from formicary.core.compiled.clock import working_clock
 from formicary.runners.config import configure
 from formicary.runners.run import Run
 from formicary.runners.transport import Threads
-from formicary.sync import parts
 
 
 def run_of(problem, **options):
@@ -130,7 +130,7 @@ def cases():
             f"solve a grid with {algorithm}",
             lambda size, name=algorithm: later(formicary.solve, grid(size // 4), algorithm=name),
         )
-    for strategy in parts.names("strategy"):
+    for strategy in registry.names("strategy"):
         yield (
             f"sync by {strategy}",
             lambda size, strategy=strategy: Syncing(run_of(cities(size), sync=strategy)),

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from benchmarks.measuring import SEEDS, problem_called, remembered
-from formicary.envs.loading import find
+from formicary.envs.formats.files import find
 
 
 def available(variable):

@@ -13,7 +13,7 @@ import pytest
 import formicary
 from benchmarks.measuring import command
 from formicary import TSP, InputError, Replay
-from formicary.envs.loading import find
+from formicary.envs.formats.files import find
 
 ROOT = Path(__file__).parents[1]
 CASES = ROOT / "tests/data/cases"

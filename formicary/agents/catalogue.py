@@ -1,83 +1,110 @@
-"""Which kind of colony serves which problem and algorithm, and with what defaults."""
+"""From options to algorithms with nothing left open."""
 
-from collections.abc import Sequence
+import dataclasses
+import functools
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from formicary.agents.colony import Colony
-from formicary.agents.constructive import ConstructiveColony
-from formicary.agents.grid.colonies import GridColony, QLearner
-from formicary.agents.parameters import Parameters
-from formicary.agents.tours.colonies import ClassicTourColony
-from formicary.agents.tours.focused import FocusedColony
-from formicary.envs.basics import InputError, known_names, one_of, whole_number
-from formicary.envs.grid.problem import Gridworld
+from formicary.agents.learner import Algorithm, Context
+from formicary.agents.options import AlgorithmOptions
+from formicary.core import registry
+from formicary.core.checks import Array, InputError, one_of, whole_number
+from formicary.core.compiled.clock import Deadline
+from formicary.core.options import Declared, given, options_of
 from formicary.envs.loading import load
-from formicary.envs.problem import Problem
-from formicary.envs.tsp.problem import DEFAULT_CANDIDATES, TSP
+from formicary.envs.problem import Problem, Terrain
 
-_CLASSIC = ("acs", "as", "mmas")
-
-
-def colony_kinds(problem: Problem) -> dict[str, type[Colony]]:
-    """By algorithm, the default first."""
-    if isinstance(problem, TSP):
-        return {"focused": FocusedColony, **dict.fromkeys(_CLASSIC, ClassicTourColony)}
-    if isinstance(problem, Gridworld):
-        return {"acs": GridColony, "q-learning": QLearner}
-    return dict.fromkeys(_CLASSIC, ConstructiveColony)
+_USUAL = options_of(AlgorithmOptions)
 
 
-def thesis_parameters(problem: Problem, index: int, count: int) -> Parameters:
-    """Table 4.1. The ants of one large colony are divided among the colonies."""
-    if isinstance(problem, Gridworld):
-        total, own = int(problem.goals.sum()), Parameters(beta=0, deposit="path", scouts=0)
-    elif isinstance(problem, TSP):
-        total, own = problem.cities, Parameters(tau0="1/L", evaporate_all=True)
-    else:
-        raise InputError("the thesis has settings only for the TSP and the gridworld")
-    return own.over(Parameters("acs", max(1, (total + count - 1 - index) // count)))
+@functools.cache
+def parameters_of(kind: type) -> dict[str, Declared]:
+    return options_of(kind, _USUAL)
 
 
-def complete(problem: Problem, given: Sequence[Parameters]) -> tuple[Parameters, ...]:
-    """Fill in each colony's defaults. A parameter that no colony would use is an error."""
-    kinds = colony_kinds(problem)
-    completed = []
-    for wishes in given:
-        name = one_of(
-            f"algorithm for a {type(problem).__name__}", wishes.algorithm or next(iter(kinds)), kinds
-        )
-        defaults = kinds[name].defaults(problem, Parameters(name).over(wishes))
-        usable: dict[str, Any] = {
-            key: value for key, value in wishes.given().items() if key in defaults.given()
+def algorithm_options() -> dict[str, Declared]:
+    """Those of every algorithm that is registered."""
+    found = dict(_USUAL)
+    for _, kind in registry.classes("algorithm"):
+        found |= {
+            name: each._replace(listed=True)
+            for name, each in parameters_of(kind).items()
+            if name not in found
         }
-        completed.append(Parameters(**usable).over(defaults))
-    unused = {key for wishes in given for key in wishes.given()}.difference(
-        *(each.given() for each in completed)
-    )
-    if unused:
-        algorithms = " or ".join(sorted({str(each.algorithm) for each in completed}))
+    return found
+
+
+def introduce(algorithms: Any) -> None:
+    """Register any that are given as classes or objects, so that their options are known."""
+    for each in algorithms if isinstance(algorithms, list | tuple) else [algorithms]:
+        kind = each if isinstance(each, type) else type(each)
+        if issubclass(kind, Algorithm):
+            registry.name_of(kind)
+
+
+def suited_to(problem: Problem) -> dict[str, type[Algorithm]]:
+    suited: dict[str, type[Algorithm]] = {}
+    for name, kind in registry.classes("algorithm"):
+        if kind.suits(problem):
+            suited.setdefault(name, kind)
+    return suited
+
+
+def settings_of(algorithm: Algorithm) -> dict[str, Any]:
+    """Its name and the parameters that it uses, as options and run files have them."""
+    settings = {"algorithm": registry.name_of(type(algorithm)), **dataclasses.asdict(algorithm)}
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def make_algorithm(problem: Problem, settings: Mapping[str, Any]) -> Algorithm:
+    """From the settings that it has fields for. In place of a name, a class or an object will do."""
+    chosen = settings.get("algorithm", problem.default_algorithm)
+    if isinstance(chosen, Algorithm):
+        settings, chosen = settings_of(chosen) | dict(settings), type(chosen)
+    name = registry.name_of(chosen) if isinstance(chosen, type) else chosen
+    kinds = suited_to(problem)
+    if isinstance(name, str):
+        registry.find("algorithm", name)
+    kind = kinds[one_of(f"algorithm for a {type(problem).__name__}", name, kinds)]
+    values = {
+        field: declared.checked(settings.get(field, default))
+        for field, declared in parameters_of(kind).items()
+        if (default := getattr(kind, field, None)) is not None or field in settings
+    }
+    try:
+        return kind(**values)
+    except TypeError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def complete(problem: Problem, wishes: Sequence[Mapping[str, Any]]) -> tuple[Algorithm, ...]:
+    """Each colony's algorithm. A parameter that no colony would use is an error."""
+    distinct = {repr(own): own for own in wishes}
+    made = {key: make_algorithm(problem, own).completed(problem) for key, own in distinct.items()}
+    used = [settings_of(algorithm) for algorithm in made.values()]
+    algorithms = " or ".join(sorted({each["algorithm"] for each in used}))
+    if unused := {name for own in wishes for name in own}.difference(*used):
         raise InputError(f"{', '.join(sorted(unused))} has no meaning for {algorithms} on this problem")
-    if len({each.algorithm == "q-learning" for each in completed}) > 1:
-        raise InputError("q-learning and ant colonies cannot run together: their tables have different slots")
-    return tuple(completed)
+    if len({algorithm.values_per_slot for algorithm in made.values()}) > 1:
+        raise InputError(
+            f"{algorithms.replace(' or ', ' and ')} cannot run together: their tables have different slots"
+        )
+    return tuple(made[repr(own)] for own in wishes)
 
 
-def default_candidates(problem: Problem, colonies: Sequence[Parameters]) -> int | None:
-    if not isinstance(problem, TSP):
-        return None
-    if all(each.algorithm == "focused" for each in colonies):
-        return 10
-    return DEFAULT_CANDIDATES
+def default_candidates(problem: Problem, algorithms: Sequence[Algorithm]) -> int | None:
+    usual = problem.default_candidates
+    return usual and max(each.default_candidates or usual for each in algorithms)
 
 
-def needs_spread(colonies: Sequence[Parameters]) -> bool:
-    """Local search can add only candidate edges, so it needs some that lead out of clusters."""
-    return any(each.local_search not in (None, "none") for each in colonies)
+def terrain_for(problem: Problem, algorithms: Sequence[Algorithm], candidates: int | Array | None) -> Terrain:
+    # Local search can add only candidate edges, so it needs some that lead out of clusters.
+    return problem.terrain(candidates, any(each.searches_locally for each in algorithms))
 
 
 def make_colony(
     problem: Any,
-    algorithm: str = "acs",
+    algorithm: Any = "acs",
     *,
     seed: int = 0,
     index: int = 0,
@@ -85,17 +112,20 @@ def make_colony(
     candidates: int | None = None,
     **parameters: Any,
 ) -> Any:
-    """One colony, number `index` of `colonies`, to iterate by hand or to step through an environment."""
+    """One colony, number `index` of `colonies`, to iterate by hand or to step through an environment.
+
+    `parameters` are the algorithm's, as in `solve`.
+    """
     problem = load(problem)
     whole_number("index", index, 0, whole_number("colonies", colonies, 1) - 1)
-    known_names(parameters, vars(Parameters()))
-    own = complete(problem, [Parameters(algorithm, **parameters)])
+    introduce(algorithm)
+    own = complete(problem, [{"algorithm": algorithm, **given(parameters, algorithm_options())}])
     count = (
         default_candidates(problem, own) if candidates is None else whole_number("candidates", candidates, 1)
     )
-    terrain = problem.terrain(count, needs_spread(own))
-    colony = colony_kinds(problem)[str(own[0].algorithm)](
-        problem, terrain, own[0], whole_number("seed", seed, 0), index, colonies
+    terrain = terrain_for(problem, own, count)
+    colony = own[0].learner(
+        Context(problem, terrain, whole_number("seed", seed, 0), index, colonies, Deadline())
     )
     colony.begin()
     return colony

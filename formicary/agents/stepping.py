@@ -5,10 +5,12 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from formicary.agents.colony import Colony
-from formicary.envs.basics import Array, InputError, whole_number
-from formicary.envs.compiled import kernel
-from formicary.envs.compiled.randomness import below
+from formicary.core.checks import Array, InputError, whole_number
+from formicary.core.compiled import kernel
+from formicary.core.compiled.randomness import below
 from formicary.envs.problem import Walk
 
 
@@ -28,7 +30,7 @@ class SteppingColony(Colony):
 
     @property
     def starts(self) -> Array:
-        return self.area
+        return np.ascontiguousarray(self.problem.starts_in(self.terrain, self.area), np.int32)
 
     def start(self) -> Any:
         """Where the next ant would like to start: pass it to ``reset`` as the option ``start``."""

@@ -10,10 +10,10 @@ import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 
+from formicary.core.checks import Array, InputError, known_names, number, one_of, whole_number
+from formicary.core.compiled import helper, kernel
+from formicary.core.compiled.randomness import new_stream, uniform
 from formicary.envs import palette
-from formicary.envs.basics import Array, InputError, known_names, number, one_of, whole_number
-from formicary.envs.compiled import helper, kernel
-from formicary.envs.compiled.randomness import new_stream, uniform
 from formicary.envs.problem import NONE
 
 SHORT, LONG = 0, 1

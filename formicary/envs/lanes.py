@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from formicary.envs.basics import Array
-from formicary.envs.compiled import helper, kernel
+from formicary.core.checks import Array
+from formicary.core.compiled import helper, kernel
 from formicary.envs.problem import NONE, Walk, start_walk
 
 

@@ -2,17 +2,27 @@
 
 import dataclasses
 import functools
+import json
 import math
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from formicary.envs.basics import Array, InputError
-from formicary.envs.compiled import helper
+from formicary.core.checks import Array, InputError, PathLike
+from formicary.core.compiled import helper
+from formicary.core.compiled.clock import Deadline
+from formicary.envs.registration import register_environment
+from formicary.envs.scene import Bars, Points, Scene
+
+if TYPE_CHECKING:
+    from formicary.envs.task import Task
 
 HERE, STEPS = 0, 1
 NONE = -1
+POSSIBLE, LIKELY, CLEAR, SURE = range(1, 5)  # a family's claims
 
 
 class Walk(NamedTuple):
@@ -27,7 +37,12 @@ class Walk(NamedTuple):
 class Rules(Protocol):
     """A problem's arrays and dynamics: a NamedTuple decorated with ``compiled_methods``.
 
-    At each step an ant weighs `options` moves. Each is an *action* with a pheromone *slot*.
+    At each step an ant weighs `options` moves. Each is an *action* with a pheromone *slot*. Two further
+    methods are optional:
+
+    - ``option_heuristic(walk, option)`` multiplies the slot's heuristic by what depends on the walk so far.
+    - ``local_search(walk)`` improves a finished walk by rewriting ``walk.path``: the start, the actions,
+      and then -1. It may use `allowed` and `memory` as it likes, since the new path is walked again.
     """
 
     def begin(self, walk: Walk, start: int) -> None:
@@ -77,7 +92,9 @@ class Terrain:
     longest_walk: int
     memory: int = 0  #: length of `Walk.memory`
     places: int = 1  #: ants start at one of ``range(places)``
-    twins: Array | None = None  #: for each slot, another that shares its pheromone, or itself
+    twins: Array | None = (
+        None  #: for each slot, that of the reverse edge, which shares its pheromone; or itself
+    )
     options_in_order: bool = False  #: whether the heuristic never rises from one option to the next
     candidates: Array | None = None  #: the lists that number the slots, if any; run files keep them
 
@@ -106,15 +123,76 @@ class Terrain:
         )
 
 
+class QuickStart(NamedTuple):
+    solution: Array
+    cost: float
+    candidates: Array | None  #: with which a colony can improve it, if there is time for that
+
+
 class Problem(ABC):
     """Base of all problems. A subclass is a dataclass of arrays and plain values, which is how
-    run files hold it. Costs are minimised, and the cost of a whole walk is never negative."""
+    run files hold it. Costs are minimised, and the cost of a whole walk is never negative.
+
+    Only `terrain` must be written. With `formicary.register` and `read`, the class is a *family*: it has
+    a name for commands and studies, and environments of its own.
+    """
 
     kinds: ClassVar[dict[str, type["Problem"]]] = {}
+    file_endings: ClassVar[tuple[str, ...]] = ()
+    default_algorithm: ClassVar[str] = "acs"
+    default_candidates: ClassVar[int | None] = None
+    walks_are_solutions: ClassVar[bool] = True  #: and so any ant algorithm suits it
+    cost_label: ClassVar[str] = "cost"
+    cost_scale: ClassVar[str] = "linear"  #: of charts; or "log"
+    not_compared: ClassVar[tuple[str, ...]] = ("cost",)  #: numbers of a score that a study leaves out
     name = "problem"
 
-    @property
-    def optimum(self) -> float | None:
+    def __init_subclass__(cls) -> None:
+        Problem.kinds[cls.__name__] = cls
+
+    def __getstate__(self) -> dict[str, Any]:
+        return without_cached(self)
+
+    # Where problems come from
+
+    @classmethod
+    def registered_as(cls, name: str) -> None:
+        register_environment(f"formicary/{cls.__name__}-v0", name)
+
+    @classmethod
+    def claim(cls, source: Any, options: Mapping[str, Any]) -> int:
+        """How sure the family is that a file or an object is one of its own. The surest reads it."""
+        return SURE * (getattr(source, "suffix", None) in cls.file_endings)
+
+    @classmethod
+    def read(cls, source: Any) -> "Problem":
+        """From a file, which `open` and NumPy take as a path; from an object; or, for None, an example.
+
+        Further parameters with defaults become options of `load`, `solve` and the command line.
+        """
+        raise InputError(f"{cls.__name__} has no method read, so it must be given as an object")
+
+    def adjusted(self, **options: Any) -> "Problem":
+        """This problem under some options of `read`."""
+        raise InputError(f"{' and '.join(options)} applies only when a {type(self).__name__} is read")
+
+    @classmethod
+    def environment_task(cls) -> "type[Task]":
+        from formicary.envs.task import ProblemTask
+
+        return ProblemTask
+
+    # What colonies work on
+
+    @abstractmethod
+    def terrain(self, candidates: Any = None, spread: bool = False) -> Terrain:
+        """The rules and slots. The two arguments shape candidate lists, where there are any.
+
+        `candidates` is their length, or the lists of an earlier terrain.
+        """
+
+    def quick_start(self, deadline: Deadline, colonies_in_turn: int, searching: bool) -> QuickStart | None:
+        """A first answer, if the time left is too short to set up so many colonies one after another."""
         return None
 
     @property
@@ -127,36 +205,63 @@ class Problem(ABC):
         """Whether the problem itself says where each colony starts."""
         return False
 
-    def __init_subclass__(cls) -> None:
-        Problem.kinds[cls.__name__] = cls
-
-    def __getstate__(self) -> dict[str, Any]:
-        return without_cached(self)
-
-    @abstractmethod
-    def terrain(self, candidates: Any = None, spread: bool = False) -> Terrain:
-        """The rules and slots. The two arguments shape candidate lists, where there are any.
-
-        `candidates` is their length, or the lists of an earlier terrain.
-        """
-
-    def score(self, solution: Array, cost: float) -> dict[str, Any]:
-        """What a result says about a solution: the start, the actions, then -1 as padding."""
-        return {"cost": cost, "actions": solution[1:][solution[1:] != NONE].tolist()}
-
     def zone(self, terrain: Terrain, colony: int, colonies: int) -> Array:
-        """The places where a colony's ants start, unless a strategy gives it an area."""
-        return np.arange(terrain.places, dtype=np.int32)
+        """A colony's area, unless a strategy gives it another."""
+        return np.arange(terrain.places if terrain.places > 1 else terrain.slots, dtype=np.int32)
 
     def areas(self, terrain: Terrain, count: int, generator: np.random.Generator) -> list[Array]:
-        """Split the places at random into `count` areas, none empty, that together cover them."""
-        return share_out(generator.permutation(terrain.places), count)
+        """`count` areas, none empty, that together cover the problem. An area lists places at which ants
+        start or, where all start alike, slots."""
+        return share_out(generator.permutation(self.zone(terrain, 0, 1)), count)
 
-    def slots_at(self, terrain: Terrain, places: Array) -> Array:
-        """A mask of the slots that belong to some places."""
-        chosen = np.zeros(terrain.places, bool)
-        chosen[places] = True
-        return np.repeat(chosen, -(-terrain.slots // terrain.places))[: terrain.slots]
+    def starts_in(self, terrain: Terrain, area: Array) -> Array:
+        return area if terrain.places > 1 else np.zeros(1, np.int32)
+
+    def slots_at(self, terrain: Terrain, area: Array) -> Array:
+        """A mask of the slots that belong to an area."""
+        chosen = np.zeros(terrain.places if terrain.places > 1 else terrain.slots, bool)
+        chosen[area] = True
+        return np.repeat(chosen, -(-terrain.slots // len(chosen)))[: terrain.slots]
+
+    # What users get. A solution is the start, the actions, and then -1 as padding.
+
+    @property
+    def optimum(self) -> float | None:
+        return None
+
+    def score(self, solution: Array, cost: float) -> dict[str, Any]:
+        """What a result says about a solution."""
+        return {"cost": cost, "actions": solution[1:][solution[1:] != NONE].tolist()}
+
+    def exact_cost(self, solution: Array, cost: float) -> float:
+        """Free of the rounding that depends on the order of a walk."""
+        return cost
+
+    def as_answer(self, solution: Array) -> Array:
+        return solution
+
+    def as_policy(self, solution: Array) -> Array:
+        raise InputError(f"{self.name} has no policy; ask for best")
+
+    def describe_slots(self, terrain: Terrain) -> Array:
+        """A row for each slot that says what it is."""
+        return np.arange(terrain.slots)[:, None]
+
+    def scene(self, terrain: Terrain, solution: Array) -> Scene:
+        actions, slots = solution[1:][solution[1:] != NONE], np.arange(terrain.slots)
+        steps = Points(np.column_stack([np.arange(len(actions)), actions]))
+        strip = Bars(np.column_stack([slots, 0 * slots, np.ones((len(slots), 2))]))
+        return Scene(steps, strip, title="Actions of the best walk")
+
+    def answer_writer(self, path: PathLike) -> Callable[[dict[str, Any]], str]:
+        """What turns a score into the text of a file with this name."""
+        if Path(path).suffix.lower() != ".json":
+            raise InputError(f"{self.name} has no tour to write; its answer can be written as .json")
+        return json.dumps
+
+    def measure_answer(self, path: PathLike) -> dict[str, Any]:
+        """The score of an answer in a file, its cost first."""
+        raise InputError(f"{self.name} has no tours to measure")
 
     def fields(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}  # type: ignore[arg-type]

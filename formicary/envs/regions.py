@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from formicary.envs.basics import Array
+from formicary.core.checks import Array
 from formicary.envs.problem import share_out
 
 

@@ -6,10 +6,11 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from formicary.envs.basics import Array, InputError, number, whole_number
-from formicary.envs.compiled import compiled_methods
-from formicary.envs.compiled.randomness import below
+from formicary.core.checks import Array, InputError, number, whole_number
+from formicary.core.compiled import compiled_methods
+from formicary.core.compiled.randomness import below
 from formicary.envs.lanes import Lanes
+from formicary.envs.loading import load
 from formicary.envs.problem import HERE, Problem, Walk, share_out, take_step
 
 MAX_NUMBERS = 500_000_000  #: lanes times the size of a problem
@@ -31,6 +32,14 @@ class Task(ABC):
 
     @abstractmethod
     def __init__(self, lanes: int, shared: bool, **options: Any) -> None: ...
+
+    @classmethod
+    def defaults(cls, family: str | None) -> dict[str, Any]:
+        """Options that follow from the family whose environment this is."""
+        return {}
+
+    def transitions(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:
+        raise InputError("this problem has no transition table")
 
     @abstractmethod
     def problem_of(self, lane: int) -> Problem: ...
@@ -95,7 +104,8 @@ class ProblemTask(Task):
     options = ("problem", "penalty")
 
     def __init__(self, lanes: int, shared: bool, problem: Any = None, penalty: float = 1.0) -> None:
-        if not isinstance(problem, Problem) or not (terrain := problem.terrain()).longest_walk:
+        problem = problem if problem is None else load(problem)
+        if problem is None or not (terrain := problem.terrain()).longest_walk:
             raise InputError(
                 f"problem must be a formicary.Problem whose walks have a longest length, not {problem!r}"
             )
@@ -103,6 +113,10 @@ class ProblemTask(Task):
         self.world = _ProblemWorld(terrain.rules, terrain.places, number("penalty", penalty, 0))
         self.actions, self.memory = terrain.actions, terrain.memory
         self.path_length, self.max_steps = terrain.longest_walk + 1, 2 * terrain.longest_walk
+
+    @classmethod
+    def defaults(cls, family: str | None) -> dict[str, Any]:
+        return {"problem": family}
 
     def problem_of(self, lane: int) -> Problem:
         return self.problem

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from formicary.envs.basics import InputError
-from formicary.envs.loading import find, load
+from formicary.core.checks import InputError
+from formicary.envs.formats.files import find
+from formicary.envs.loading import load
 from formicary.envs.problem import Problem
 from formicary.runners.transport import Threads
 

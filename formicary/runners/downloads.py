@@ -5,8 +5,8 @@ from pathlib import Path
 import pooch
 
 from formicary import data
-from formicary.envs.basics import InputError
-from formicary.envs.loading import download_folder
+from formicary.core.checks import InputError
+from formicary.envs.formats.files import download_folder
 
 SOURCE = "https://raw.githubusercontent.com/rhgrant10/tsplib95/57e73472ac2bdf64562b0c1cafa058395591da0a/archives/problems"
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from formicary.envs.compiled.clock import abandon_compiling, working_clock
+from formicary.core.compiled.clock import abandon_compiling, working_clock
 from formicary.runners.config import Config
-from formicary.runners.history import History
+from formicary.runners.history import FULL_ROWS, History
 from formicary.runners.result import Interrupted, Result
 from formicary.runners.run import Run
 from formicary.runners.signals import HeldSignals
@@ -44,6 +44,7 @@ class Sitting(NamedTuple):
     checkpoint_every: int | None = None
     observer: Observer | None = None
     quick_answer: Best | None = None  #: of a sitting that was too short for set-up
+    history: History | None = None  #: of earlier sittings
 
 
 def _pause_after(saving_seconds: float) -> float:
@@ -56,7 +57,9 @@ class Driver:
     def __init__(self, run: Run, sitting: Sitting) -> None:
         self.run, self._sitting = run, sitting
         self._checkpoint_every = sitting.checkpoint_every or NEVER
+        self._past = sitting.history or History.empty(run.count)
         self._unsaved: list[History] = []
+        self._recent: list[History] = []
         guess = _SECONDS_TO_SAVE_A_SLOT * run.terrain.slots * run.count
         self._save_at = run.progress.seconds + _pause_after(guess)
         self._stride = 1
@@ -95,9 +98,15 @@ class Driver:
         run, sitting = self.run, self._sitting
         abandon_compiling(False)
         best = self._save(stopped) or self.best()
-        result = Result.of(run.problem, best, stopped, run.config.options(), sitting.out, run.transport.rank)
+        result = Result.of(
+            run.problem, best, stopped, run.config.options(), self._history(), sitting.out, run.transport.rank
+        )
         sitting.signals.result = result
         return result
+
+    def _history(self) -> History:
+        self._past, self._recent = History.joined([self._past, *self._recent]), []
+        return self._past
 
     def _end_early(self, stopped: str | None) -> None:
         with contextlib.suppress(ValueError):  # it may have no valid solution yet
@@ -129,13 +138,13 @@ class Driver:
         time_left = (stop.seconds or np.inf) - progress.seconds
         self._stride = max(1, min(2 * self._stride, int(min(_STRIDE_SECONDS, time_left) / each)))
         due = run.due()  # on every rank, so that a schedule that fails does so on all
+        back, synced = np.arange(count - 1, -1, -1), np.zeros(costs.shape, bool)
+        synced[-1] = due
+        self._recent.append(History(progress.iteration - back, progress.seconds - each * back, costs, synced))
         if self._sitting.writer:
-            back = np.arange(count - 1, -1, -1)
-            synced = np.zeros(costs.shape, bool)
-            synced[-1] = due
-            self._unsaved.append(
-                History(progress.iteration - back, progress.seconds - each * back, costs, synced)
-            )
+            self._unsaved.append(self._recent[-1])
+        if len(self._recent) > FULL_ROWS:  # joining thins it
+            self._history()
         return reports
 
     def _save_is_due(self) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formicary.envs.basics import Array
+from formicary.core.checks import Array
 
 FULL_ROWS = 8192  #: rows kept for each doubling of the iterations beyond the first 2 * FULL_ROWS
 

@@ -5,10 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from formicary.envs.basics import Array, InputError, PathLike, whole_number
-from formicary.envs.grid.problem import Gridworld
-from formicary.envs.problem import NONE, Problem
-from formicary.envs.tsp.problem import TSP
+from formicary.agents.learner import can, flat_copy
+from formicary.core.checks import Array, InputError, PathLike, whole_number
+from formicary.envs.problem import NONE, Problem, Terrain
+from formicary.envs.scene import Scene
 from formicary.runners.config import Config
 from formicary.runners.launcher import launcher_rank
 from formicary.runners.result import Result
@@ -67,8 +67,9 @@ class Replay:
 
     @functools.cached_property
     def config(self) -> Config:
+        problem = self.problem
         with self.file.guarded():
-            return Config.from_json(self.file.attrs["config"])
+            return Config.from_json(self.file.attrs["config"], problem)
 
     @property
     def history(self) -> Array:
@@ -82,6 +83,7 @@ class Replay:
             self.file.best(),
             self.file.attrs["stopped"],
             self.settings,
+            self.file.history,
             str(self.file.path),
             launcher_rank(),
         )
@@ -93,6 +95,10 @@ class Replay:
     def rebuild(self, iteration: int, synced: bool = False) -> Run:
         """The live colonies at an iteration. They are reused by the next call."""
         nearest = max((each for each in self.checkpoints if each <= iteration), default=0)
+        if nearest < iteration and not all(each.repeatable for each in self.config.colonies):
+            raise NotRepeatable(
+                f"{self.file.path}: its algorithm is not repeatable; it has checkpoints at {self.checkpoints}"
+            )
         held, self._held = self._held, (NONE, False)
         if not (nearest, False) <= held <= (iteration, synced):
             if nearest:
@@ -134,8 +140,8 @@ class Replay:
         iteration = self._checked(iteration, colony)
         if iteration in self.file.checkpoints and not synced:
             return self.file.read(iteration, colony, name)
-        value = self.rebuild(iteration, synced).colonies[colony].holdings().get(name)
-        return value.copy() if isinstance(value, np.ndarray) else value
+        value = flat_copy(self.rebuild(iteration, synced).colonies[colony].state()).get(name)
+        return value if value is None or value.ndim else value.item()
 
     def pheromone(self, iteration: int | None = None, colony: int = 0, synced: bool = False) -> Array:
         """One value for each slot; `slots` says what they are."""
@@ -148,9 +154,11 @@ class Replay:
         """A mask of the slots where the colony is expert: its area if it has one, and otherwise by
         its visit table. After an AOE sync it also covers the slots taken from other experts."""
         at = self._checked(iteration, colony)
+        if not self.has_table:
+            raise InputError(f"{self.file.path}: its learners keep no table, and so have no expertise")
         if synced:
             run = self.rebuild(at, synced=True)
-            after = run.colonies[colony].expert_after
+            after = getattr(run.colonies[colony], "expert_after", None)
             if run.progress.synced_at[colony] == at and after is not None:
                 return after.copy()
             if not self._has_areas(at):
@@ -158,6 +166,10 @@ class Replay:
         if self._has_areas(at):
             return self.rebuild(at).colonies[colony].slots_in_area()
         return expert_slots(self.visits(at, colony))
+
+    @property
+    def has_table(self) -> bool:
+        return all(can(learner, "a table") for learner in self._run.colonies.values())
 
     def _has_areas(self, iteration: int) -> bool:
         return self.config.sharing_at(iteration - 1).draws_areas and self.colonies > 1
@@ -169,23 +181,23 @@ class Replay:
                 np.argmin([self.state("cost", iteration, each, synced) for each in range(self.colonies)])
             )
         solution = self.state("best", iteration, colony, synced)
-        return self.problem.route(solution) if isinstance(self.problem, TSP) else solution
+        return self.problem.as_answer(solution)
 
     def policy(self, iteration: int | None = None, colony: int | None = None, synced: bool = False) -> Array:
         """A gridworld's directions in the shape of its map: 0 to 3 from north, or -1 for none."""
-        if not isinstance(self.problem, Gridworld):
-            raise InputError("only a gridworld has a policy; ask for best")
-        return self.problem.on_map(self.best(iteration, colony, synced), NONE)
+        return self.problem.as_policy(self.best(iteration, colony, synced))
 
     @functools.cached_property
     def slots(self) -> Array:
         """A row for each slot: the two cities of an edge, or the row and column of a cell."""
-        if isinstance(self.problem, Gridworld):
-            cells = np.column_stack(self.problem.cell_of(self.problem.places))
-            return np.repeat(cells, 4 if self.settings["algorithm"] == "q-learning" else 1, axis=0)
-        if self._run.terrain.candidates is None:
-            return np.arange(self._run.terrain.slots)[:, None]
-        candidates = self._run.terrain.candidates.astype(np.int64)
-        return np.column_stack(
-            [np.repeat(np.arange(len(candidates)), candidates.shape[1]), candidates.ravel()]
+        return np.repeat(
+            self.problem.describe_slots(self.terrain), self.config.colonies[0].values_per_slot, axis=0
         )
+
+    @property
+    def terrain(self) -> Terrain:
+        return self._run.terrain
+
+    def scene(self, solution: Array) -> Scene:
+        """How the problem looks with a solution, as the colonies hold it."""
+        return self.problem.scene(self.terrain, solution)

@@ -5,10 +5,10 @@ import os
 from pathlib import Path
 from typing import Any
 
-from formicary.envs.basics import Array, InputError, PathLike
+from formicary.core.checks import Array, InputError, PathLike
+from formicary.envs.families import Scores
 from formicary.envs.problem import Problem
-from formicary.envs.tsp.formats import answers
-from formicary.envs.tsp.problem import TSP
+from formicary.runners.history import History
 
 
 def refuse_existing(path: PathLike) -> None:
@@ -19,21 +19,32 @@ def refuse_existing(path: PathLike) -> None:
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
-class Result:
-    """The entries of `score` are attributes too: `length`, `tour` and `gap` for a TSP; `reach`,
-    `stretch`, `open_cells`, `reachable_cells` and `mean_optimal_steps` for a gridworld."""
+class Result(Scores):
+    """What a run found. Every entry of `score` is an attribute too.
+
+    problem: as it was solved.
+    solution: as the colonies hold it; for a gridworld, the policy.
+    cost: of that solution.
+    score: what the problem says about it.
+    iterations, solutions: those made, and the walks finished by all ants.
+    seconds: of set-up and search, without imports and compiling.
+    stopped: which stop was reached, or "interrupted" or "unfinished".
+    settings: every option as it was used.
+    out: the run file, if there is one.
+    """
 
     problem: Problem
-    solution: Array  #: as the colonies hold it; for a gridworld, the policy
+    solution: Array
     cost: float
     score: dict[str, Any]
     iterations: int
-    solutions: int  #: walks finished by all ants
-    seconds: float  #: set-up and search, without imports and compiling
-    stopped: str  #: which stop was reached, or "interrupted" or "unfinished"
-    settings: dict[str, Any]  #: every option as it was used
+    solutions: int
+    seconds: float
+    stopped: str
+    settings: dict[str, Any]
     out: str | None
-    rank: int = 0  #: of this process in the run; only rank 0 writes files
+    _history: History
+    _rank: int  #: of this process in the run; only rank 0 writes files
 
     @classmethod
     def of(
@@ -42,15 +53,40 @@ class Result:
         best: dict[str, Any],
         stopped: str,
         settings: dict[str, Any],
+        history: History,
         out: str | None,
         rank: int,
     ) -> "Result":
         """From what a run file keeps under ``best``."""
         solution, cost = best["solution"], float(best["cost"])
-        counts = int(best["iterations"]), int(best["solutions"]), float(best["seconds"])
-        return cls(
-            problem, solution, cost, problem.score(solution, cost), *counts, stopped, settings, out, rank
+        score, counts = (
+            problem.score(solution, cost),
+            (int(best["iterations"]), int(best["solutions"]), float(best["seconds"])),
         )
+        return cls(
+            problem,
+            solution,
+            problem.exact_cost(solution, cost),
+            score,
+            *counts,
+            stopped,
+            settings,
+            out,
+            history,
+            rank,
+        )
+
+    @property
+    def history(self) -> Array:
+        """A table with the columns iteration, colony, seconds, cost and synced. pandas takes it as it is."""
+        return self._history.table()
+
+    def __dir__(self) -> list[str]:
+        return [
+            name
+            for name in {*super().__dir__(), *self.score}
+            if name in self.score or not hasattr(Scores, name) or name[0] == "_"
+        ]
 
     def __getattr__(self, name: str) -> Any:
         try:
@@ -64,14 +100,9 @@ class Result:
         return {"problem": self.problem.name, **self.score, **{name: getattr(self, name) for name in facts}}
 
     def write_tour(self, path: PathLike) -> None:
-        """Write a new ``.csv``, ``.tsv``, ``.json``, ``.geojson``, ``.gpx`` or TSPLIB ``.tour`` file.
-
-        Of the ranks of a run, only the first writes.
-        """
-        if not isinstance(self.problem, TSP):
-            raise InputError(f"{self.problem.name} is not a TSP, so there is no tour to write")
-        text = answers.format_route(self.problem, self.tour, path)
-        if self.rank == 0:
+        """Write the answer to a new file, in the format of its ending. Only a run's first rank writes."""
+        text = self.problem.answer_writer(path)(self.score)
+        if self._rank == 0:
             refuse_existing(path)
             Path(path).write_text(text, "utf-8")
 

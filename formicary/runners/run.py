@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from formicary.agents.catalogue import colony_kinds, needs_spread
-from formicary.agents.colony import Colony
-from formicary.envs.basics import Array
-from formicary.envs.compiled.clock import Deadline
+from formicary.agents.catalogue import terrain_for
+from formicary.agents.learner import Context, Learner, can, flat_copy, nested
+from formicary.core.checks import Array
+from formicary.core.compiled.clock import Deadline
 from formicary.envs.problem import Problem
 from formicary.runners.config import Config
 from formicary.runners.transport import Threads
 from formicary.sync.protocols import Lesson, Meeting, Progress
+from formicary.sync.scales import OnCommonScale
 from formicary.sync.schedules import NEVER
 
 _AREAS, _TOPOLOGY = 1, 2  # random streams, beside the colonies' own
@@ -57,14 +58,16 @@ class Run:
         """Return whether the deadline passed meanwhile."""
         problem, config = self.problem, self.config
         candidates = config.candidates if saved is None else saved
-        self.terrain = problem.terrain(candidates, needs_spread(config.colonies))
-        self.colonies: dict[int, Colony] = {
-            index: colony_kinds(problem)[str(own.algorithm)](
-                problem, self.terrain, own, config.seed, index, self.count, self.deadline
-            )
+        self.terrain = terrain_for(problem, config.colonies, candidates)
+        self.colonies: dict[int, Any] = {
+            index: own.learner(Context(problem, self.terrain, config.seed, index, self.count, self.deadline))
             for index, own in enumerate(config.colonies)
             if self._rank_of(index) == self.transport.rank
         }
+        for (_, sharing), learner in itertools.product(
+            config.eras * (self.count > 1), self.colonies.values()
+        ):
+            sharing.insist_on_abilities(learner)
         if fresh:
             self._each(lambda index: self.colonies[index].begin(), self.colonies)
         return bool(self.deadline.passed[0])
@@ -83,7 +86,7 @@ class Run:
     def _generator(self, purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.config.seed, purpose, self.progress.iteration])
 
-    def ask(self, question: Callable[[Colony], Any]) -> list[Any]:
+    def ask(self, question: Callable[[Learner], Any]) -> list[Any]:
         """Each colony's answer, on every rank."""
         return self._in_order(
             self.transport.together(
@@ -119,7 +122,7 @@ class Run:
             progress.steady_since = np.full(self.count, progress.iteration)
             progress.steady_level = np.zeros(self.count)
             for colony in self.colonies.values():
-                colony.expert_before = colony.expert_after = None
+                vars(colony).update(expert_before=None, expert_after=None)
 
     def advance_to(self, iteration: int) -> None:
         while self.progress.iteration < iteration:
@@ -164,7 +167,14 @@ class Run:
         routes = {(sender, self._rank_of(sender), merger) for sender, merger in wanted}
 
         speakers = sorted({sender for sender, origin, _ in routes if origin == transport.rank})
-        said = transport.locally(lambda: {index: strategy.share(self.colonies[index]) for index in speakers})
+        mixed = len(set(map(type, self.config.colonies))) > 1
+        scaled = {
+            index: OnCommonScale(each)
+            for index, each in self.colonies.items()
+            if mixed and can(each, "a table")
+        }
+        seen = self.colonies | scaled
+        said = transport.locally(lambda: {index: strategy.share(seen[index]) for index in speakers})
         heard = self._deliver(said, routes)
         everyone = [] if sources else [heard[sender] for sender in sorted(heard)]
         merge_all = functools.cache(lambda: strategy.merge_all(everyone))
@@ -181,7 +191,10 @@ class Run:
             lessons = self._deliver(lessons, {(colony, 0, self._rank_of(colony)) for colony in listeners})
 
         def learn(index: int) -> None:
-            (lessons[index] if central else merge(index)).teach(self.colonies[index], meeting)
+            lesson = lessons[index] if central else merge(index)
+            (scaled[index].on_own_scale(lesson) if index in scaled else lesson).teach(
+                self.colonies[index], meeting
+            )
 
         transport.locally(lambda: self._each(learn, [index for index in listeners if index in self.colonies]))
 
@@ -198,7 +211,7 @@ class Run:
     def snapshot(self) -> Checkpoint | None:
         """The whole state on rank 0, and None on the others."""
         states = self.transport.locally(
-            lambda: {index: colony.state() for index, colony in self.colonies.items()}
+            lambda: {index: flat_copy(colony.state()) for index, colony in self.colonies.items()}
         )
         gathered = self._deliver(states, {(colony, self._rank_of(colony), 0) for colony in range(self.count)})
         return (
@@ -211,6 +224,6 @@ class Run:
         states = dict(enumerate(checkpoint.colonies)) if checkpoint else {}
         own = self._deliver(states, {(colony, 0, self._rank_of(colony)) for colony in range(self.count)})
         self.transport.locally(
-            lambda: self._each(lambda index: self.colonies[index].restore(own[index]), own)
+            lambda: self._each(lambda index: self.colonies[index].restore(nested(own[index])), own)
         )
         self.progress.readings = self.ask(self.config.sharing_at(self.progress.iteration).sense)

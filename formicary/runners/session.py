@@ -5,24 +5,29 @@ import dataclasses
 import itertools
 import re
 import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from formicary.agents.tours import hurry
-from formicary.envs.basics import Array, PathLike, whole_number
-from formicary.envs.compiled.clock import Deadline, working_clock
-from formicary.envs.problem import NONE, Problem
-from formicary.envs.tsp.problem import TSP
+from formicary.core import registry
+from formicary.core.checks import Array, PathLike
+from formicary.core.compiled.clock import Deadline, working_clock
+from formicary.core.options import options_of
+from formicary.envs.problem import NONE, Problem, QuickStart
+from formicary.runners import agreement
 from formicary.runners.config import Config
-from formicary.runners.driver import Best, Driver, Observer, Sitting
+from formicary.runners.driver import Best, Driver, Sitting
 from formicary.runners.history import History
-from formicary.runners.result import Result
+from formicary.runners.options import SessionOptions
+from formicary.runners.result import Result, refuse_existing
 from formicary.runners.run import Checkpoint, Run
 from formicary.runners.signals import HeldSignals
 from formicary.runners.store.layout import parts_folder
 from formicary.runners.store.writer import Writer, is_taken
 from formicary.runners.transport import Threads, connect
 from formicary.sync.sharing import Sharing
+
+_OPTIONS = options_of(SessionOptions)
 
 
 class Beginning(NamedTuple):
@@ -33,6 +38,7 @@ class Beginning(NamedTuple):
     candidates: Array | None = None
     seconds: float = 0.0  #: spent in earlier sittings
     quick_answer: Best | None = None
+    history: History | None = None
 
 
 def _fresh_path(name: str) -> Path:
@@ -49,25 +55,40 @@ def _fresh_path(name: str) -> Path:
 class Session(contextlib.ExitStack):
     """Only rank 0 has the writer, and the checkpoint to start from."""
 
-    def __init__(
-        self, comm: Any, transport: Threads | None, checkpoint_every: int | None, observer: Observer | None
-    ) -> None:
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        """It takes its own of the options, and leaves the `others`."""
         super().__init__()
-        self._checkpoint_every = (
-            None if checkpoint_every is None else whole_number("checkpoint_every", checkpoint_every, 1)
-        )
-        self._observer = observer
+        self._options = {
+            name: _OPTIONS[name].checked(value)
+            for name, value in options.items()
+            if name in _OPTIONS and value is not None
+        }
+        self.others = {name: value for name, value in options.items() if name not in _OPTIONS}
         self.writer: Writer | None = None
         self.checkpoint: Checkpoint | None = None
-        self.transport = transport or self.enter_context(connect(comm))
+        self.transport: Threads = options.get("transport") or self.enter_context(connect(options.get("comm")))
         self._signals = self.enter_context(HeldSignals(alone=self.transport.size == 1))
+        registry.classes("algorithm")  # imports are no part of a run's time
         self.began = working_clock()
+
+    def insist_on_agreement(self, asked: Callable[[], Mapping[str, Any]]) -> None:
+        every = self._options.get("checkpoint_every")
+        agreement.insist_on_agreement(self.transport, lambda: {**asked(), "checkpoint_every": every})
 
     def open(self, out: PathLike | bool, name: str = "") -> Writer:
         self.writer = self.enter_context(Writer(_fresh_path(name) if isinstance(out, bool) else out))
         return self.writer
 
     def finish(self, beginning: Beginning) -> Result:
+        if (tour := self._options.get("tour")) is not None:  # refused now, and not after a long run
+            self.transport.from_root(lambda: refuse_existing(tour))
+            self.transport.locally(lambda: beginning.problem.answer_writer(tour))
+        result = self._run(beginning)
+        if tour is not None:
+            self.transport.locally(lambda: result.write_tour(tour))
+        return result
+
+    def _run(self, beginning: Beginning) -> Result:
         problem, config, transport = beginning.problem, beginning.config, self.transport
         out, begun, restoring, spent = transport.from_root(
             lambda: (
@@ -79,21 +100,16 @@ class Session(contextlib.ExitStack):
         )
         self._signals.out = out if begun else None
         began = working_clock() - spent
+        every, observer = self._options.get("checkpoint_every"), self._options.get("observer")
         sitting = Sitting(
-            began,
-            self._signals,
-            out,
-            self.writer,
-            self._checkpoint_every,
-            self._observer,
-            beginning.quick_answer,
+            began, self._signals, out, self.writer, every, observer, beginning.quick_answer, beginning.history
         )
         deadline = self.enter_context(Deadline(began + config.stop.cut_off))
-        if config.stop.seconds is not None and not restoring and isinstance(problem, TSP):
+        if config.stop.seconds is not None and not restoring:
             in_turn = -(-len(config.colonies) // (transport.size * transport.workers))
-            searching = any(each.local_search != "none" for each in config.colonies)
-            if hurry.is_needed(problem, config.stop.cut_off - spent, in_turn, searching):
-                return self._finish_in_a_hurry(problem, config, sitting, deadline)
+            searching = any(each.searches_locally for each in config.colonies)
+            if quick := transport.from_root(lambda: problem.quick_start(deadline, in_turn, searching)):
+                return self._finish_in_a_hurry(problem, config, quick, sitting, deadline)
 
         run = Run(problem, config, transport, not restoring, beginning.candidates, deadline)
         self._begin_file(problem, config, run.terrain.candidates)  # only now: a refused run leaves no file
@@ -113,15 +129,15 @@ class Session(contextlib.ExitStack):
         self._signals.out = self.transport.from_root(begin)
 
     def _finish_in_a_hurry(
-        self, problem: TSP, config: Config, sitting: Sitting, deadline: Deadline
+        self, problem: Problem, config: Config, quick: QuickStart, sitting: Sitting, deadline: Deadline
     ) -> Result:
-        """With no time for set-up, one colony improves a quick tour on what candidates there is time for.
+        """With no time for set-up, one colony improves a quick answer on what candidates there is time for.
 
-        Only the tour is saved, so that a resumed run is not bound to those candidates.
+        Only that answer is saved, so that a resumed run is not bound to those candidates.
         """
         transport, stopped = self.transport, "seconds"
-        tour, cost, candidates = transport.from_root(lambda: hurry.quick_start(problem, deadline))
-        best = {"solution": tour, "cost": cost, "colony": NONE, "iterations": 0, "solutions": 0}
+        solution, cost, candidates = quick
+        best = {"solution": solution, "cost": cost, "colony": NONE, "iterations": 0, "solutions": 0}
         if sitting.quick_answer and sitting.quick_answer["cost"] < cost:
             best = sitting.quick_answer
         lone = dataclasses.replace(
@@ -136,5 +152,7 @@ class Session(contextlib.ExitStack):
         self._begin_file(problem, config, None)
         history = History.empty(len(config.colonies))
         transport.from_root(lambda: self.writer.save(history, None, best, stopped) if self.writer else None)
-        self._signals.result = Result.of(problem, best, stopped, lone.options(), sitting.out, transport.rank)
+        self._signals.result = Result.of(
+            problem, best, stopped, lone.options(), history, sitting.out, transport.rank
+        )
         return self._signals.result

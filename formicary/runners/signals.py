@@ -4,7 +4,7 @@ import signal
 import threading
 from typing import Any, Self
 
-from formicary.envs.compiled import clock
+from formicary.core.compiled import clock
 from formicary.runners.result import Interrupted, Result
 
 HELD = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGUSR1") if hasattr(signal, name)]

@@ -3,70 +3,58 @@
 import dataclasses
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Unpack
 
-import formicary.envs.tsp.neighbours  # noqa: F401  (imports scipy now, before the clock starts)
-from formicary.envs.basics import InputError, PathLike, whole_number
-from formicary.envs.compiled.clock import working_clock
+import scipy.spatial  # noqa: F401  (now, before any clock starts)
+
+from formicary.agents.catalogue import introduce
+from formicary.core.checks import InputError, PathLike, whole_number
+from formicary.core.compiled.clock import working_clock
+from formicary.core.options import given, spelt_out
+from formicary.envs.loading import problem_options
 from formicary.envs.problem import NONE
-from formicary.runners.agreement import agreed_problem, insist_on_agreement
+from formicary.runners.agreement import agreed_problem
 from formicary.runners.config import (
-    PROBLEM_OPTIONS,
-    RUN_OPTIONS,
     STOP_OPTIONS,
     SYNC_OPTIONS,
     Config,
     configure,
-    known_options,
+    run_options,
     sharing_from,
     stop_from,
 )
-from formicary.runners.driver import Observer
+from formicary.runners.options import BranchOptions, ResumeOptions, SolveOptions
 from formicary.runners.replay import Replay
 from formicary.runners.result import Result
 from formicary.runners.session import Beginning, Session
 from formicary.runners.stopping import Stop
 from formicary.runners.store.reader import RunFile
-from formicary.runners.transport import Threads
 
 
+@spelt_out
 def solve(
-    problem: Any = None,
-    *,
-    out: PathLike | bool | None = None,
-    checkpoint_every: int | None = None,
-    comm: Any = None,
-    observer: Observer | None = None,
-    transport: Threads | None = None,
-    **options: Any,
+    problem: Any = None, *, out: PathLike | bool | None = None, **options: Unpack[SolveOptions]
 ) -> Result:
     """Run colonies on a problem: anything that `load` takes.
 
-    The options are those of ``formicary run``, listed in docs/running.md. With `out` the run is
-    saved there, or for True under a new name in ``runs/``. The ranks of `comm`, an mpi4py
-    communicator, make the run together; by default all that the launcher started. `observer` is
-    called on rank 0 with the configuration and the progress, several times a second.
+    With `out` the run is saved there, or for True under a new name in ``runs/``. An algorithm's option
+    may be a list, which gives each colony its own value. Algorithms and families that are registered
+    add their options to those below.
     """
-    with Session(comm, transport, checkpoint_every, observer) as session:
+    with Session(options) as session:
         ranks = session.transport
-        given = ranks.locally(lambda: known_options(options, *PROBLEM_OPTIONS, *RUN_OPTIONS))
-        shaping = {name: given.pop(name) for name in PROBLEM_OPTIONS if name in given}
+        introduce(options.get("algorithm"))
+        asked = ranks.locally(lambda: given(session.others, problem_options(), run_options()))
+        shaping = {name: asked.pop(name) for name in problem_options() if name in asked}
         loaded = agreed_problem(ranks, problem, shaping)
-        config = ranks.locally(lambda: configure(loaded, given, ranks.size * ranks.workers))
-        insist_on_agreement(ranks, lambda: config.options() | {"checkpoint_every": checkpoint_every})
+        config = ranks.locally(lambda: configure(loaded, asked, ranks.size * ranks.workers))
+        session.insist_on_agreement(config.options)
         ranks.from_root(lambda: session.open(out, loaded.name).insist_on_new() if out else None)
         return session.finish(Beginning(loaded, config))
 
 
-def resume(
-    path: PathLike,
-    *,
-    checkpoint_every: int | None = None,
-    comm: Any = None,
-    observer: Observer | None = None,
-    transport: Threads | None = None,
-    **stop: Any,
-) -> Result:
+@spelt_out
+def resume(path: PathLike, **options: Unpack[ResumeOptions]) -> Result:
     """Go on from a run's last checkpoint, to the stop first asked for or to a new one.
 
     `iterations` and `seconds` are totals, counted from the start of the run.
@@ -76,7 +64,7 @@ def resume(
         RunFile(path).close()  # refuse a bad file before anything is made beside it
         writer = session.open(path)
         with Replay(path) as replay:
-            config = _with_stop(replay.config, known_options(stop, *STOP_OPTIONS), replay.iterations)
+            config = _with_stop(replay.config, given(session.others, STOP_OPTIONS), replay.iterations)
             if replay.checkpoints:
                 session.checkpoint = replay.file.checkpoint(replay.iterations)
             writer.carry_on(replay.file, config)
@@ -89,35 +77,27 @@ def resume(
                 if quick
                 else 0
             )
-            return Beginning(replay.problem, config, replay.file.candidates, float(seconds), quick)
+            return Beginning(
+                replay.problem, config, replay.file.candidates, float(seconds), quick, replay.file.history
+            )
 
-    with Session(comm, transport, checkpoint_every, observer) as session:
-        asked = {"run file": os.fspath(path), "checkpoint_every": checkpoint_every, **stop}
-        insist_on_agreement(session.transport, lambda: asked)
+    with Session(options) as session:
+        session.insist_on_agreement(lambda: {"run file": os.fspath(path), **session.others})
         return session.finish(session.transport.from_root(reopen))
 
 
-def branch(
-    path: PathLike,
-    at: int,
-    out: PathLike | bool = True,
-    *,
-    checkpoint_every: int | None = None,
-    comm: Any = None,
-    observer: Observer | None = None,
-    transport: Threads | None = None,
-    **options: Any,
-) -> Result:
+@spelt_out
+def branch(path: PathLike, at: int, out: PathLike | bool = True, **options: Unpack[BranchOptions]) -> Result:
     """Rewind a run to just before the sync of iteration `at`, and go on into a new file.
 
     `sync`, `topology`, `schedule` and the stop may change.
     """
 
     def rewind(at: int) -> Beginning:
-        given = known_options(options, *SYNC_OPTIONS, *STOP_OPTIONS)
+        asked = given(session.others, SYNC_OPTIONS, STOP_OPTIONS)
         with Replay(path) as parent:
             at = whole_number("the iteration to branch at", at, 0, parent.iterations)
-            config = _with_sharing(_with_stop(parent.config, given, at), given, at)
+            config = _with_sharing(_with_stop(parent.config, asked, at), asked, at)
             history = parent.file.history.rows(parent.file.history.iteration <= at)
             checkpoints = {each: parent.file.checkpoint(each) for each in parent.checkpoints if each < at}
             if at:
@@ -131,16 +111,15 @@ def branch(
             writer.begin(parent.problem, config, parent.file.candidates, history, checkpoints, origin)
             session.began = working_clock()
             seconds = checkpoints[at].progress.seconds if at else 0.0
-            return Beginning(parent.problem, config, parent.file.candidates, seconds)
+            return Beginning(parent.problem, config, parent.file.candidates, seconds, history=history)
 
-    with Session(comm, transport, checkpoint_every, observer) as session:
-        asked = {"run file": os.fspath(path), "at": at, "checkpoint_every": checkpoint_every, **options}
-        insist_on_agreement(session.transport, lambda: asked)
+    with Session(options) as session:
+        session.insist_on_agreement(lambda: {"run file": os.fspath(path), "at": at, **session.others})
         return session.finish(session.transport.from_root(lambda: rewind(at)))
 
 
-def _with_stop(config: Config, given: Mapping[str, Any], reached: int) -> Config:
-    stop = stop_from(given)
+def _with_stop(config: Config, asked: Mapping[str, Any], reached: int) -> Config:
+    stop = stop_from(asked)
     if stop.iterations is not None and stop.iterations < reached:
         raise InputError(f"iterations is a total, and the run has made {reached:,} already")
     if stop == Stop(target=stop.target):  # a target alone might never be reached
@@ -150,9 +129,9 @@ def _with_stop(config: Config, given: Mapping[str, Any], reached: int) -> Config
     return dataclasses.replace(config, stop=stop)
 
 
-def _with_sharing(config: Config, given: Mapping[str, Any], at: int) -> Config:
-    if not given.keys() & set(SYNC_OPTIONS):
+def _with_sharing(config: Config, asked: Mapping[str, Any], at: int) -> Config:
+    if not asked.keys() & set(SYNC_OPTIONS):
         return config
     old = dict(zip(SYNC_OPTIONS, vars(config.sharing_at(at)).values(), strict=True))
-    new = sharing_from(given, old, len(config.colonies))
+    new = sharing_from(asked, old, len(config.colonies))
     return dataclasses.replace(config, eras=(*(era for era in config.eras if era[0] < at), (at, new)))

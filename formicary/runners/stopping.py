@@ -2,15 +2,9 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
 from typing import Any, Protocol
 
-from formicary.agents.parameters import Parameters
-from formicary.envs.basics import number, whole_number
-from formicary.envs.grid.problem import Gridworld
-from formicary.envs.problem import Problem
-from formicary.envs.tsp.problem import TSP
-from formicary.sync import parts
+from formicary.core import registry
 from formicary.sync.protocols import IMPROVEMENT, Progress
 from formicary.sync.schedules import NEVER
 
@@ -36,14 +30,8 @@ class Stop:
     overtime: int = 1  #: times as many iterations are allowed while no solution is an answer
 
     def __post_init__(self) -> None:
-        for name in ("iterations", "patience"):
-            if getattr(self, name) is not None:
-                object.__setattr__(self, name, whole_number(name, getattr(self, name), 1))
-        for name in ("seconds", "target"):
-            if getattr(self, name) is not None:
-                object.__setattr__(self, name, number(name, getattr(self, name), 0))
         if self.rule is not None:
-            object.__setattr__(self, "rule", parts.make("stop rule", self.rule))
+            object.__setattr__(self, "rule", registry.make("stop rule", self.rule))
 
     @property
     def cut_off(self) -> float:
@@ -83,20 +71,6 @@ class Stop:
             self.seconds is not None and f"{self.seconds:g} s",
             self.target is not None and f"a cost of {self.target:,.12g}",
             self.patience and f"{self.patience:,} iterations without improvement",
-            self.rule and parts.label(self.rule),
+            self.rule and registry.label(self.rule),
         ]
         return " or ".join(phrase for phrase in phrases if phrase)
-
-
-def default_stop(problem: Problem, colonies: Sequence[Parameters]) -> Stop:
-    """Counted in work and never by the clock, so that a default run can be repeated exactly."""
-    ants = sum(each.ants or 0 for each in colonies)
-    if isinstance(problem, Gridworld):
-        patience = max(20, math.ceil(max(5000, 2 * len(problem.places)) / ants))
-        return Stop(iterations=500 * patience, patience=patience)
-    if isinstance(problem, TSP) and all(each.algorithm == "focused" for each in colonies):
-        # In ants: some seconds of work, and enough for a first round whatever the size and the colonies.
-        budget = min(100 * problem.cities, 600_000)
-        first_round = max(5, 2 * len(colonies)) * problem.cities
-        return Stop(iterations=max(15, math.ceil(max(budget, first_round) / ants)))
-    return Stop(iterations=1000)

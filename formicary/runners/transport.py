@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self, TypeVar
 
-from formicary.envs.basics import InputError
+from formicary.core.checks import InputError
 from formicary.runners import launcher
 
 Value = TypeVar("Value")

@@ -2,13 +2,13 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from formicary.agents.colony import Colony
-from formicary.envs.basics import Array, number, one_of
-from formicary.sync.parts import register
+from formicary.core.checks import Array, number, one_of
+from formicary.core.registry import register
 from formicary.sync.protocols import Lesson, Migrant
 
 
@@ -34,6 +34,7 @@ class Migrants:
     the ``elite`` (the best that it hears, if that beats its own) or ``all``.
     """
 
+    needs: ClassVar[tuple[str, ...]] = ("a migrating solution",)
     origin: str = "global"
     take: str = "elite"
 
@@ -56,6 +57,7 @@ class Migrants:
 class PheromoneVector:
     """Each colony sends the highest `fraction` of its values, which raise the hearer's."""
 
+    needs: ClassVar[tuple[str, ...]] = ("a table",)
     fraction: float = 0.1
 
     def __post_init__(self) -> None:
@@ -84,6 +86,8 @@ class Matrix(NamedTuple):
 @dataclasses.dataclass(frozen=True)
 class WholeMatrix:
     """A colony takes all the pheromone of the best colony that it hears, if that one is better."""
+
+    needs: ClassVar[tuple[str, ...]] = ("a table",)
 
     def share(self, colony: Colony) -> Matrix:
         return Matrix(colony.cost, colony.pheromone.copy())

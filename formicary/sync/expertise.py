@@ -2,14 +2,14 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from formicary.agents.colony import Colony
-from formicary.envs.basics import Array, whole_number
-from formicary.envs.compiled import kernel
-from formicary.sync.parts import register
+from formicary.core.checks import Array, whole_number
+from formicary.core.compiled import kernel
+from formicary.core.registry import register
 from formicary.sync.protocols import Lesson
 
 
@@ -101,6 +101,8 @@ def decide(own: Knowledge, others: Array, expertness: Array) -> Lesson:
 @dataclasses.dataclass(frozen=True)
 class AoeByVisits:
     """Judges the others by their own visit tables, as section 5.2 of the thesis proposes."""
+
+    needs: ClassVar[tuple[str, ...]] = ("a table",)
 
     def share(self, colony: Colony) -> Knowledge:
         return Knowledge(colony.pheromone.copy(), colony.visits.copy(), colony.higher_is_better)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from formicary.agents.colony import Colony, Offer
-from formicary.envs.basics import Array, InputError
+from formicary.core.checks import Array, InputError
 
 IMPROVEMENT = 1e-12  #: a relative change in cost below this is rounding
 _STEADY = 0.01
@@ -76,7 +76,7 @@ class Lesson:
     def of_highest(cls, slots: Sequence[Array], values: Sequence[Array]) -> "Lesson":
         """Raise each slot to the highest value that any message gives it."""
         all_slots = np.concatenate(slots)
-        highest = np.zeros(int(all_slots.max(initial=0)) + 1)
+        highest = np.full(int(all_slots.max(initial=0)) + 1, -np.inf)
         np.maximum.at(highest, all_slots, np.concatenate(values))
         return cls(highest[all_slots], all_slots, only_higher=True)
 
@@ -84,7 +84,8 @@ class Lesson:
         if self.pheromone is not None:
             where = slice(None) if self.slots is None else self.slots
             values, own = np.asarray(self.pheromone), colony.pheromone[where]
-            if values.shape != own.shape or not ((values >= 0) & (values < np.inf)).all():
+            allowed = np.isfinite(values) & (colony.negative_values or values >= 0)
+            if values.shape != own.shape or not allowed.all():
                 raise InputError(f"a lesson's pheromone must be {len(own)} finite numbers, none negative")
             colony.pheromone[where] = np.maximum(values, own) if self.only_higher else values
         for migrant in self.migrants:
@@ -97,7 +98,8 @@ class Lesson:
 
 
 class Strategy(Protocol):
-    """With a true attribute ``draws_areas``, each colony is given a new area at every sync.
+    """Its attribute ``needs`` may list `ABILITIES` that learners must have; so may a schedule's. With a
+    true attribute ``draws_areas``, each colony is given a new area at every sync.
 
     Where every colony hears all the others, a method ``merge_all(messages)`` is called once in place
     of `merge` for each, and all take its lesson.

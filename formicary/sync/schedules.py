@@ -2,13 +2,14 @@
 
 import dataclasses
 import sys
+from typing import ClassVar
 
 import numpy as np
 
 from formicary.agents.colony import Colony
-from formicary.envs.basics import Array, InputError, number, whole_number
+from formicary.core.checks import Array, InputError, number, whole_number
+from formicary.core.registry import register
 from formicary.sync.expertise import expert_slots
-from formicary.sync.parts import register
 from formicary.sync.protocols import Progress
 
 NEVER = sys.maxsize
@@ -87,6 +88,8 @@ class OnStagnation(_Counting):
 class OnPlateau(_Counting):
     """A colony merges when its highest pheromone has stayed within 1% for so many iterations."""
 
+    needs: ClassVar[tuple[str, ...]] = ("a table",)
+
     def sense(self, colony: Colony) -> float:
         return float(colony.pheromone.max())
 
@@ -99,6 +102,7 @@ class OnPlateau(_Counting):
 class OnExpertRatio:
     """A colony merges once, when its expert slots number `ratio` times the others (figure 4.16)."""
 
+    needs: ClassVar[tuple[str, ...]] = ("a table",)
     ratio: float
 
     def __post_init__(self) -> None:
@@ -116,6 +120,8 @@ class OnExpertRatio:
 @dataclasses.dataclass(frozen=True)
 class OnTouch:
     """All merge once, when two colonies are first expert in the same slot."""
+
+    needs: ClassVar[tuple[str, ...]] = ("a table",)
 
     def sense(self, colony: Colony) -> Array:
         return np.packbits(expert_slots(colony.visits))

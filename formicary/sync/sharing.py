@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from formicary.envs.basics import Array, InputError
-from formicary.sync import areas, exchanges, parts, schedules, topologies  # noqa: F401  (they register parts)
+from formicary.agents.learner import ABILITIES, can
+from formicary.core import registry
+from formicary.core.checks import Array, InputError
+from formicary.sync import areas, exchanges, schedules, topologies  # noqa: F401  (they register parts)
 from formicary.sync.protocols import Progress
 
 
@@ -20,10 +22,10 @@ class Sharing:
 
     def __post_init__(self) -> None:
         for role, part in list(vars(self).items()):
-            object.__setattr__(self, role, parts.make(role, part))
+            object.__setattr__(self, role, registry.make(role, part))
 
     def describe(self) -> dict[str, Any]:
-        return {role: parts.describe(part) for role, part in vars(self).items()}
+        return {role: registry.describe(part) for role, part in vars(self).items()}
 
     @property
     def draws_areas(self) -> bool:
@@ -35,6 +37,15 @@ class Sharing:
 
     def _silent(self, progress: Progress) -> bool:
         return self.independent or len(progress.costs) == 1
+
+    def insist_on_abilities(self, learner: Any) -> None:
+        for part in (self.strategy, self.schedule) * (not self.independent):
+            for ability in getattr(part, "needs", ()):
+                if not can(learner, ability):
+                    raise InputError(
+                        f"{registry.label(part)} needs learners with {ability} "
+                        f"({', '.join(ABILITIES[ability])}), which a {type(learner).__name__} lacks"
+                    )
 
     def sense(self, colony: Any) -> Any:
         return self.schedule.sense(colony) if hasattr(self.schedule, "sense") else None

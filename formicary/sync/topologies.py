@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from formicary.envs.basics import InputError, whole_number
-from formicary.sync.parts import register
+from formicary.core.checks import InputError, whole_number
+from formicary.core.registry import register
 
 
 @register("full")

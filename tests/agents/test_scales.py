@@ -17,7 +17,7 @@ def test_small_awkward_problems_are_solved_exactly_or_rightly_refused():
 
 
 def test_the_search_alone_copes_with_mixed_scales(monkeypatch):
-    monkeypatch.setattr("formicary.agents.tours.focused.MOST_CITIES", 0)
+    monkeypatch.setattr("formicary.agents.tsp.focused.MOST_CITIES", 0)
     found = [verdict(awkward(seed, 7, 9), transport=Threads(1)) for seed in range(200)]
     assert set(found) <= {"optimal", "rightly refused", "longer"}
     assert found.count("longer") <= 2

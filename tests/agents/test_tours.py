@@ -5,9 +5,9 @@ import pytest
 
 import formicary
 from benchmarks import oracle
-from formicary.agents.tours.local_search import descend, new_search
-from formicary.agents.tours.pieces import Merger
-from formicary.agents.tours.tour import load, new_tour, unload
+from formicary.agents.tsp.local_search import descend, new_search
+from formicary.agents.tsp.partition_crossover import Merger
+from formicary.agents.tsp.tour import load, new_tour, unload
 from tests.support import random_tsp, third_party
 
 KINDS = ["points", "lattice", "symmetric", "asymmetric"]
@@ -20,7 +20,7 @@ def closed(order):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("cities", range(1, 9))
 def test_the_search_alone_finds_the_optimum_of_tiny_problems(kind, cities, monkeypatch):
-    monkeypatch.setattr("formicary.agents.tours.focused.MOST_CITIES", 0)
+    monkeypatch.setattr("formicary.agents.tsp.focused.MOST_CITIES", 0)
     for seed in range(3):
         problem = random_tsp(kind, cities, seed)
         result = formicary.solve(problem, colonies=3, seed=seed)

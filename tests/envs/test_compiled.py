@@ -103,7 +103,7 @@ def test_a_damaged_cache_is_compiled_again():
 def test_a_change_to_any_compiled_helper_renews_the_cache():
     shutil.copytree(ROOT / "formicary", "site/formicary", ignore=shutil.ignore_patterns("__pycache__"))
     assert [measure(PYTHONPATH="site"), measure(PYTHONPATH="site")] == [True, False]
-    with Path("site/formicary/envs/compiled/indices.py").open("a") as file:
+    with Path("site/formicary/core/compiled/indices.py").open("a") as file:
         file.write("signed = np.int32\n")
     assert measure(PYTHONPATH="site")
 

@@ -163,7 +163,7 @@ def test_a_bad_file_gets_a_message_and_is_left_as_it_was(harm, tmp_path):
 
 def test_an_iteration_that_recomputes_differently_is_refused_and_left_out_of_the_report(monkeypatch):
     formicary.solve("meadow", algorithm="acs", colonies=1, iterations=8, checkpoint_every=4, out="a.h5")
-    monkeypatch.setattr("formicary.agents.colony.new_stream", lambda *_: np.arange(4, dtype=np.uint64))
+    monkeypatch.setattr("formicary.agents.learner.new_stream", lambda *_: np.arange(4, dtype=np.uint64))
     with Replay("a.h5") as replay, pytest.raises(formicary.InputError, match=r"checkpoints at \[4, 8\]"):
         replay.best(2)
     assert formicary.report("a.h5", "a.html").read_text().count("data:image/png") == 3

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import formicary
-from formicary.agents.grid.colonies import GridColony
+from formicary.agents.grid.colony import GridColony
 from formicary.runners.studies import statistics, thesis, thesis_tables
 from tests.support import cli, third_party
 
@@ -62,7 +62,7 @@ def test_a_study_resumes_after_a_kill_and_ranks_agree_with_cores():
     [
         ("seeds = 6", "seeds = ", "line 3"),
         ("seeds", "sedes", "sedes"),
-        ('"as"', '"sa"', "=1\\+1 on garden: algorithm"),
+        ('"as"', '"sa"', "=1\\+1 on garden: there is no algorithm 'sa'"),
     ],
 )
 def test_a_bad_plan_is_refused_before_any_trial(old, new, message):

@@ -48,8 +48,8 @@ def test_a_run_that_had_no_time_for_set_up_resumes_as_if_it_began_anew(matrix, m
     points = inputs.points(400)
     problem = np.linalg.norm(points[:, None] - points, axis=2) if matrix else points
     with monkeypatch.context() as patch:
-        patch.setattr("formicary.agents.tours.hurry._FOR_A_CITY", 1)
-        patch.setattr("formicary.agents.tours.hurry._SET_UP_OVER_FIRST_TOUR", 0)
+        patch.setattr("formicary.envs.tsp.hurry._FOR_A_CITY", 1)
+        patch.setattr("formicary.envs.tsp.hurry._SET_UP_OVER_FIRST_TOUR", 0)
         quick = formicary.solve(problem, colonies=2, seconds=100, iterations=1, out="a.h5")
     assert (quick.settings["colonies"], quick.iterations) == (1, 1)
     assert formicary.resume("a.h5", iterations=1).length <= quick.length

@@ -6,10 +6,10 @@ import pytest
 
 import formicary
 from formicary import InputError
+from formicary.core import registry
 from formicary.runners.config import configure
 from formicary.runners.run import Run
 from formicary.runners.transport import Threads
-from formicary.sync import parts
 from formicary.sync.protocols import Progress
 from formicary.sync.sharing import Sharing
 from tests.support import random_tsp
@@ -22,7 +22,7 @@ def lesson_of(strategy):
         SimpleNamespace(cost=cost, pheromone=np.array(values, float), best=np.array([cost]))
         for cost, values in rows
     ]
-    part = parts.make("strategy", strategy)
+    part = registry.make("strategy", strategy)
     own, *heard = map(part.share, colonies)
     return part.merge(own, heard)
 
@@ -78,12 +78,12 @@ def test_an_experts_pheromone_is_taken_in_its_area():
     run = Run(problem, configure(problem, options, 1), Threads(1))
     run.advance_to(2)
     strategy = run.config.sharing_at(0).strategy
-    news = strategy.share(run.colonies[0])
+    news = strategy.share(run.colonies[0]).changes
     assert len(news.slots) == run.colonies[0].slots_in_area()[news.slots].sum() > 0
     run.synchronise()
     for colony in run.colonies.values():
-        assert np.array_equal(colony.last_shared[news.slots], news.pheromone)
-        assert (colony.pheromone[news.slots] >= news.pheromone).all()
+        assert np.array_equal(colony.last_shared[news.slots], news.values)
+        assert (colony.pheromone[news.slots] >= news.values).all()
 
 
 @pytest.mark.parametrize(

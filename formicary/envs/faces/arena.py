@@ -8,17 +8,15 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from formicary.envs.basics import Array, InputError, at_most, known_names, one_of, whole_number
-from formicary.envs.compiled import bind
-from formicary.envs.compiled.randomness import new_stream
+from formicary.core import registry
+from formicary.core.checks import Array, InputError, at_most, known_names, one_of, whole_number
+from formicary.core.compiled import bind
+from formicary.core.compiled.randomness import new_stream
 from formicary.envs.faces.window import Window
-from formicary.envs.grid.task import GridTask
 from formicary.envs.lanes import new_lanes, reset_lanes, step_lanes
-from formicary.envs.problem import NONE, without_cached
-from formicary.envs.task import MAX_NUMBERS, ProblemTask, Task
-from formicary.envs.tsp.task import TourTask
+from formicary.envs.problem import NONE, Problem, without_cached
+from formicary.envs.task import MAX_NUMBERS, Task
 
-TASKS: dict[str, type[Task]] = {"tsp": TourTask, "gridworld": GridTask, "problem": ProblemTask}
 FRAMES_PER_SECOND = 8
 _FLAT_KEYS = {"rllib": "observations", "tianshou": "observation"}
 _COMMON_OPTIONS = ("observation", "reward", "max_steps", "render_mode")
@@ -29,7 +27,7 @@ class Arena:
 
     def __init__(
         self,
-        task: str,
+        family: str | None,
         count: int,
         options: Mapping[str, Any],
         shared: bool = False,
@@ -37,7 +35,7 @@ class Arena:
         outer_limit: int | None = None,
     ) -> None:
         """`outer_limit` is the library's own name for ``max_steps``; with both, the lower counts."""
-        kind = TASKS[task]
+        kind = (registry.find("family", family) if family else Problem).environment_task()
         known_names(options, kind.options + _COMMON_OPTIONS)
         given = {name: value for name, value in options.items() if value is not None}
         self.form = one_of("observation", given.pop("observation", "dict"), ("dict", "flat", *_FLAT_KEYS))
@@ -45,7 +43,8 @@ class Arena:
         self.render_mode = one_of("render_mode", given.pop("render_mode", None), (None, *kind.render_modes))
         max_steps = given.pop("max_steps", None)
         self.count, self._restart = count, restart
-        self.task = own = kind(count, shared, **given)
+        own: Task = kind(count, shared, **kind.defaults(family) | given)
+        self.task = own
         limits = [whole_number("max_steps", each, 1) for each in (max_steps, outer_limit) if each is not None]
         self.limit = np.array([min(limits, default=own.max_steps)])
         self.lanes = new_lanes(count, own.actions, own.path_length, own.memory, own.reward_scale, dense)

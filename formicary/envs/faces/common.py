@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from formicary.envs.basics import InputError
 from formicary.envs.faces.arena import FRAMES_PER_SECOND, Arena
-from formicary.envs.grid.task import GridTask
 from formicary.envs.problem import Problem
 
 
@@ -23,8 +21,6 @@ class Face:
 
     def transitions(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:
         """A gridworld's table of dynamics, in the form of FrozenLake's ``P``."""
-        if not isinstance(self.arena.task, GridTask):
-            raise InputError("only a gridworld has a transition table")
         return self.arena.task.transitions()
 
     def show_pheromone(self, colony: Any) -> None:

@@ -9,7 +9,7 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from pettingzoo import ParallelEnv
 
-from formicary.envs.basics import Array, InputError, known_names, one_of, whole_number
+from formicary.core.checks import Array, InputError, known_names, one_of, whole_number
 from formicary.envs.faces.arena import Arena, by_lane
 from formicary.envs.faces.common import Face, WithUnlisted
 from formicary.envs.faces.trail import SharedTrail
@@ -27,7 +27,7 @@ class ColoniesEnv(Face, ParallelEnv):
 
     def __init__(
         self,
-        task: str,
+        family: str | None,
         colonies: int = 2,
         trail: bool = False,
         evaporation: float = 0.02,
@@ -36,8 +36,8 @@ class ColoniesEnv(Face, ParallelEnv):
         **options: Any,
     ) -> None:
         count = whole_number("colonies", colonies, 1, MAX_AGENTS)
-        arena = Arena(task, count, options, shared=True, outer_limit=max_cycles)
-        self._take(arena, name=f"formicary_{task}_v0", is_parallelizable=True)
+        arena = Arena(family, count, options, shared=True, outer_limit=max_cycles)
+        self._take(arena, name=f"formicary_{family or 'problem'}_v0", is_parallelizable=True)
         self.lockstep = one_of("lockstep", lockstep, (True, False))
         self.trail = (
             SharedTrail(arena.task.trail_size, evaporation) if one_of("trail", trail, (True, False)) else None

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env import VecEnv
 
-from formicary.envs.basics import Array, InputError, known_names
+from formicary.core.checks import Array, InputError, known_names
 from formicary.envs.faces.arena import by_lane
 from formicary.envs.faces.parallel import ColoniesEnv
 from formicary.envs.faces.vector import BatchEnv

@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from formicary.envs.basics import Array, known_names
+from formicary.core.checks import Array, known_names
 from formicary.envs.faces.arena import FRAMES_PER_SECOND, Arena
 from formicary.envs.faces.common import Face
 
@@ -32,8 +32,8 @@ class SingleEnv(Face, gymnasium.Env):
 
     metadata = {"render_modes": ["rgb_array", "human", "ansi"], "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012
 
-    def __init__(self, task: str, **options: Any) -> None:
-        self._take(Arena(task, 1, options, outer_limit=_limit_of_make()))
+    def __init__(self, family: str | None, **options: Any) -> None:
+        self._take(Arena(family, 1, options, outer_limit=_limit_of_make()))
         self.observation_space = self.arena.space()
         self.action_space = gymnasium.spaces.Discrete(self.arena.task.actions)
         self._running = False

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from formicary.envs.basics import Array, at_most, number
+from formicary.core.checks import Array, at_most, number
 from formicary.envs.task import MAX_NUMBERS
 
 _DEPOSIT = 0.5

@@ -5,7 +5,7 @@ from typing import Any
 from gymnasium.error import ResetNeeded
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
-from formicary.envs.basics import Array, whole_number
+from formicary.core.checks import Array, whole_number
 from formicary.envs.faces.arena import by_lane
 from formicary.envs.faces.common import WithUnlisted
 from formicary.envs.faces.parallel import ColoniesEnv
@@ -15,8 +15,8 @@ from formicary.envs.problem import Problem
 class TurnsEnv(parallel_to_aec_wrapper):
     """The colonies choose in turn, and all move when the last has chosen."""
 
-    def __init__(self, task: str, **options: Any) -> None:
-        super().__init__(ColoniesEnv(task, **options))
+    def __init__(self, family: str | None, **options: Any) -> None:
+        super().__init__(ColoniesEnv(family, **options))
         self.agents: list[str] = []
         self._observations: dict[str, Any] = {}
 

@@ -8,7 +8,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from formicary.envs.basics import Array, InputError, known_names, one_of, whole_number
+from formicary.core.checks import Array, InputError, known_names, one_of, whole_number
 from formicary.envs.faces.arena import Arena, by_lane
 from formicary.envs.faces.common import Face
 from formicary.envs.problem import NONE
@@ -22,7 +22,7 @@ class BatchEnv(Face, VectorEnv):
 
     def __init__(
         self,
-        task: str,
+        family: str | None,
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
@@ -31,7 +31,7 @@ class BatchEnv(Face, VectorEnv):
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
         self.autoreset_mode = _MODES[one_of("autoreset_mode", autoreset_mode, _MODES)]
         restart = self.autoreset_mode == AutoresetMode.NEXT_STEP
-        arena = Arena(task, self.num_envs, options, restart=restart, outer_limit=max_episode_steps)
+        arena = Arena(family, self.num_envs, options, restart=restart, outer_limit=max_episode_steps)
         self._take(arena, autoreset_mode=self.autoreset_mode)
         self.single_observation_space = arena.space()
         self.single_action_space = spaces.Discrete(arena.task.actions)

@@ -4,7 +4,7 @@ from typing import Any
 
 from gymnasium.error import DependencyNotInstalled
 
-from formicary.envs.basics import Array
+from formicary.core.checks import Array
 
 
 class Window:

@@ -1,20 +1,26 @@
-"""A file's bytes and text, and a glance at one that may be too large to read."""
+"""Finding a file; its bytes and text; and a glance at one that may be too large to read."""
 
 import contextlib
 import functools
 import gzip
+import io
+import json
+import os
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+import platformdirs
 
-from formicary.envs.basics import InputError, at_most
+from formicary import data
+from formicary.core.checks import Array, InputError, PathLike, at_most
 
 MAX_FILE_BYTES = 2**30
 _HEAD_BYTES = 1 << 20
 _BLOCK_BYTES = 1 << 22
+_SUFFIXES = ("", ".tsp", ".atsp", ".csv", ".tsv", ".txt", ".map")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -31,14 +37,36 @@ def decoded(content: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def download_folder() -> Path:
+    return platformdirs.user_cache_path("formicary") / "tsplib"
+
+
+def find(name: PathLike) -> Path:
+    """A file, a bundled name, a name under ``FORMICARY_DATA``, or one that was downloaded."""
+    if os.path.exists(name) and not os.path.isdir(name):
+        return Path(name)
+    listed = [Path(each) for each in os.environ.get("FORMICARY_DATA", "").split(os.pathsep) if each]
+    for folder in (data.FOLDER, *listed, download_folder()):
+        for suffix in _SUFFIXES:
+            for packing in ("", ".gz"):
+                if os.path.isfile(path := folder / f"{name}{suffix}{packing}"):
+                    return path
+    if any(Path(str(name)).stem == Path(row["file"]).stem for row in data.catalogue()):
+        raise InputError(f"{name}: no such file; get it with: formicary download {Path(str(name)).stem}")
+    raise InputError(f"{name}: no such file, bundled problem or name under FORMICARY_DATA")
+
+
 class Source:
-    """A file, which may be gzipped."""
+    """A file, which may be gzipped. It can stand wherever a path can."""
 
     def __init__(self, path: Path) -> None:
         self.path, self._packed = path, path.suffix.lower() == ".gz"
         plain = Path(path.stem) if self._packed else path
         self.name, self.suffix = plain.stem, plain.suffix.lower()
         at_most("bytes", path.stat().st_size, MAX_FILE_BYTES)
+
+    def __fspath__(self) -> str:
+        return str(self.path)
 
     def open(self) -> IO[Any]:
         return gzip.open(self.path) if self._packed else self.path.open("rb")  # type: ignore[return-value]
@@ -84,6 +112,18 @@ class Source:
 
     def text(self, limit: int | None = None) -> str:
         return decoded(self.content(limit))
+
+    def json(self) -> Any:
+        try:
+            return json.loads(self.text())
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise InputError(f"not valid JSON: {error}") from None
+
+    def array(self) -> Array:
+        try:  # mapped, so that its shape is known before it is read
+            return np.load(io.BytesIO(self.content())) if self._packed else np.load(self.path, "r")
+        except ValueError as error:
+            raise InputError(f"this is no array of numbers: {error}") from None
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formicary.envs.basics import Array, InputError, at_most
+from formicary.core.checks import Array, InputError, at_most
 from formicary.envs.formats.headers import axes_in, names_columns
 from formicary.envs.formats.numbers import BLANKS, is_number
 from formicary.envs.formats.rows import MAX_CELLS, ROWS_TO_JUDGE, Row

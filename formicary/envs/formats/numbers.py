@@ -7,7 +7,7 @@ import unicodedata
 
 import numpy as np
 
-from formicary.envs.basics import Array
+from formicary.core.checks import Array
 
 BLANKS = ("", "-", "\N{EN DASH}", "\N{EM DASH}")
 _NO_EDGE = ("inf", "+inf", "infinity", "∞")

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from formicary.envs.basics import InputError, at_most, one_of
+from formicary.core.checks import InputError, at_most, one_of
 from formicary.envs.formats.files import Source
 from formicary.envs.formats.headers import names_columns
 from formicary.envs.formats.numbers import is_number

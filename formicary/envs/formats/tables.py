@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from formicary.envs.basics import Array, InputError
+from formicary.core.checks import Array, InputError
 from formicary.envs.formats.numbers import BLANKS, UnclearNumber, is_number, read_numbers
 from formicary.envs.formats.rows import ROWS_TO_JUDGE, cell_text
 

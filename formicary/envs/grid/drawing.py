@@ -3,8 +3,8 @@
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw
 
+from formicary.core.checks import Array
 from formicary.envs import palette
-from formicary.envs.basics import Array
 from formicary.envs.grid.rules import GOAL, OPEN, WALL
 
 _SIDE = 512

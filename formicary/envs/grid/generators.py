@@ -1,8 +1,8 @@
 """Random maps, drawn in place into a flat map with a wall around it. All open cells are connected."""
 
-from formicary.envs.basics import Array
-from formicary.envs.compiled import helper, routine, signed, unsigned
-from formicary.envs.compiled.randomness import below, uniform
+from formicary.core.checks import Array
+from formicary.core.compiled import helper, routine, signed, unsigned
+from formicary.core.compiled.randomness import below, uniform
 from formicary.envs.grid.rules import GOAL, OPEN, WALL, beside
 
 LAYOUTS = ("rooms", "maze", "scatter")

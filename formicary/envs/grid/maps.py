@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from formicary.envs.basics import Array, InputError, at_most
+from formicary.core.checks import Array, InputError, at_most
 from formicary.envs.grid.problem import MAX_CELLS, Gridworld
 from formicary.envs.grid.rules import GOAL, OPEN, WALL
 

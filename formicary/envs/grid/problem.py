@@ -2,16 +2,20 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterable
-from typing import Any, Self
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, Self, Unpack
 
 import numpy as np
 
-from formicary.envs.basics import Array, InputError, at_most, number, whole_number
-from formicary.envs.compiled import kernel, signed
+from formicary.core.checks import Array, InputError, at_most, number, whole_number
+from formicary.core.compiled import kernel, signed
+from formicary.core.registry import register
+from formicary.envs.formats.files import Source
+from formicary.envs.grid.options import GridOptions
 from formicary.envs.grid.rules import GOAL, OPEN, WALL, GridRules
-from formicary.envs.problem import NONE, Problem, Terrain
+from formicary.envs.problem import LIKELY, NONE, Problem, Terrain
 from formicary.envs.regions import split_plane
+from formicary.envs.scene import Cells, Points, Scene
 
 MAX_CELLS = 25_000_000
 
@@ -42,12 +46,18 @@ def follow_policy(
             to_go[stack[index]] = cost
 
 
+@register("grid")
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Gridworld(Problem):
     """`cells` holds 0 for open, 1 for wall and 2 for goal; `zones` numbers start zones from 1.
 
     A solution is a policy: for each open cell in reading order a direction, or -1.
     """
+
+    walks_are_solutions: ClassVar[bool] = False
+    cost_label: ClassVar[str] = "mean cost of the policy"
+    cost_scale: ClassVar[str] = "log"
+    not_compared: ClassVar[tuple[str, ...]] = ("open_cells", "reachable_cells", "mean_optimal_steps")
 
     cells: Array
     zones: Array | None = None
@@ -76,11 +86,39 @@ class Gridworld(Problem):
 
     @classmethod
     def with_goals(cls, cells: Array, goals: Iterable[Any], **others: Any) -> Self:
-        marked = cells.copy()
+        at_most("cells", cells.size, MAX_CELLS)
+        marked = np.array(cells, np.result_type(cells, np.int8)) if cells.ndim == 2 else cls(cells).cells
         for goal in goals:
             row, column = checked_cell("goal", goal, cells)
             marked[row, column] = GOAL
         return cls(marked, **others)
+
+    @classmethod
+    def claim(cls, source: Any, options: Mapping[str, Any]) -> int:
+        from formicary.envs.grid.reading import is_drawn
+
+        if isinstance(source, Source) and is_drawn(source):
+            return LIKELY
+        return LIKELY * ("goals" in options)  # a table of walls
+
+    @classmethod
+    def read(cls, source: Any, **options: Unpack[GridOptions]) -> "Gridworld":
+        from formicary.envs.grid.reading import checked_goals, read_map
+
+        grid = read_map(source, checked_goals(options.pop("goals", None)))
+        return grid.replace(**options) if options else grid
+
+    def adjusted(self, **options: Any) -> "Gridworld":
+        from formicary.envs.grid.reading import checked_goals
+
+        goals, fields = checked_goals(options.pop("goals", None)), self.fields() | options
+        return self.with_goals(fields.pop("cells"), goals, **fields)
+
+    @classmethod
+    def environment_task(cls) -> Any:
+        from formicary.envs.grid.task import GridTask
+
+        return GridTask
 
     @property
     def step_limit(self) -> int:
@@ -130,6 +168,8 @@ class Gridworld(Problem):
         return laid
 
     def terrain(self, candidates: int | None = None, spread: bool = False) -> Terrain:
+        if candidates is not None:
+            raise InputError("candidates has no meaning on a grid")
         return Terrain(self.rules, np.ones(len(self.places)), 4, 0, places=len(self.rules.cells))
 
     @property
@@ -148,9 +188,9 @@ class Gridworld(Problem):
         spots = np.column_stack(self.cell_of(self.starts))
         return [self.starts[rows] for rows in split_plane(spots, count, generator)]
 
-    def slots_at(self, terrain: Terrain, places: Array) -> Array:
+    def slots_at(self, terrain: Terrain, area: Array) -> Array:
         chosen = np.zeros(terrain.slots, bool)
-        chosen[self.rules.slots[places]] = True
+        chosen[self.rules.slots[area]] = True
         return chosen
 
     def policy_costs(self, policy: Array) -> Array:
@@ -188,6 +228,16 @@ class Gridworld(Problem):
             "reach": float(reached.sum() / reachable.sum()) if reachable.any() else None,
             "stretch": float(learned[reached].sum() / optimal[reached].sum()) if reached.any() else None,
         }
+
+    def as_policy(self, solution: Array) -> Array:
+        return self.on_map(solution, NONE)
+
+    def describe_slots(self, terrain: Terrain) -> Array:
+        return np.column_stack(self.cell_of(self.places))
+
+    def scene(self, terrain: Terrain, solution: Array) -> Scene:
+        ground, goals = self.cells != WALL, Points(np.argwhere(self.cells == GOAL)[:, ::-1], goals=True)
+        return Scene(Cells(ground, solution), Cells(ground), goals, "Policy")
 
 
 def checked_cell(what: str, cell: Any, cells: Array) -> tuple[int, int]:

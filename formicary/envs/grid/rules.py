@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from formicary.envs.basics import Array
-from formicary.envs.compiled import compiled_methods, helper, signed, unsigned
+from formicary.core.checks import Array
+from formicary.core.compiled import compiled_methods, helper, signed, unsigned
 from formicary.envs.problem import HERE, Walk
 
 OPEN, WALL, GOAL = range(3)

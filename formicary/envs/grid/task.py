@@ -5,9 +5,9 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from formicary.envs.basics import Array, InputError, at_most, number, one_of, whole_number
-from formicary.envs.compiled import compiled_methods, signed, unsigned, unsigned32
-from formicary.envs.compiled.randomness import below
+from formicary.core.checks import Array, InputError, at_most, number, one_of, whole_number
+from formicary.core.compiled import compiled_methods, signed, unsigned, unsigned32
+from formicary.core.compiled.randomness import below
 from formicary.envs.grid.generators import LAYOUTS, generate_map, random_place
 from formicary.envs.grid.problem import MAX_CELLS, Gridworld, checked_move_costs
 from formicary.envs.grid.rules import GOAL, OPEN, WALL, GridRules

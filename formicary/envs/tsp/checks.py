@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from formicary.envs.basics import Array, InputError, at_most
+from formicary.core.checks import Array, InputError, at_most
 
 MAX_CITIES = 10_000_000
 MAX_MATRIX_CITIES = 20_000

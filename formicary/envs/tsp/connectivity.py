@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from formicary.envs.basics import Array, InputError
+from formicary.core.checks import Array, InputError
 
 if TYPE_CHECKING:
     from formicary.envs.tsp.problem import TSP
@@ -15,7 +15,7 @@ _MOST_EDGES = 20_000_000
 
 
 def _present(problem: "TSP") -> Array:
-    """A mask over the cities and, for an open path, the depot."""
+    """A mask over the cities and, for an open path, the dummy node."""
     assert problem.matrix is not None
     present = np.pad(problem.matrix < np.inf, (0, int(problem.open_path)), constant_values=True)
     if problem.start is not None and problem.open_path:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formicary.envs.basics import Array
-from formicary.envs.compiled import helper, kernel, routine, unsigned
+from formicary.core.checks import Array
+from formicary.core.compiled import helper, kernel, routine, unsigned
 
 METRICS = ("rounded", "euclidean", "matrix", "ceiling", "att", "geo", "great-circle")
 ROUNDED, EUCLIDEAN, MATRIX, CEILING, ATT, GEO, GREAT_CIRCLE = range(len(METRICS))
@@ -21,14 +21,14 @@ RESOLUTION = 1e-13  #: of a sum of lengths, as a share of its largest term
 
 
 class Costs(NamedTuple):
-    """An open path is a tour through one extra city, the depot. To keep the path's fixed ends beside
-    it, the depot charges every other city a toll greater than any route."""
+    """An open path is a tour through one extra city, the dummy node. To keep the path's fixed ends beside
+    it, the dummy node charges every other city a toll greater than any route."""
 
     metric: int
     points: Array  #: (cities, 2), or (cities, 3) on the globe
     matrix: Array
-    tolls: Array  #: (2, cities): from the depot, and to it
-    depot: int  #: -1 for a closed tour
+    tolls: Array  #: (2, cities): from the dummy node, and to it
+    dummy: int  #: -1 for a closed tour
     symmetric: bool
     tolerance: float  #: a gain no larger than this may be a rounding error
     ceiling: float  #: no toll or entry of the matrix counts for more
@@ -71,9 +71,9 @@ def _rare_distance(metric: int, squared: float) -> float:
 
 @helper
 def distance(costs: Costs, a: int, b: int) -> float:
-    if a == costs.depot:
+    if a == costs.dummy:
         return min(costs.tolls[0, b], costs.ceiling)
-    if b == costs.depot:
+    if b == costs.dummy:
         return min(costs.tolls[1, a], costs.ceiling)
     if costs.metric == MATRIX:
         return min(costs.matrix[a, b], costs.ceiling)
@@ -88,13 +88,13 @@ def distance(costs: Costs, a: int, b: int) -> float:
 
 
 @helper
-def touches_depot(costs: Costs, a: int, b: int) -> bool:
-    return (a == costs.depot) | (b == costs.depot)
+def touches_dummy(costs: Costs, a: int, b: int) -> bool:
+    return (a == costs.dummy) | (b == costs.dummy)
 
 
 @helper
 def without_toll(costs: Costs, a: int, b: int) -> float:
-    return 0.0 if touches_depot(costs, a, b) else distance(costs, a, b)
+    return 0.0 if touches_dummy(costs, a, b) else distance(costs, a, b)
 
 
 @kernel
@@ -115,8 +115,8 @@ def edge_lengths(costs: Costs, tails: Array, heads: Array) -> Array:
 def path_length(costs: Costs, path: Array) -> float:
     """The length of a closed path, plus a toll for each fixed end that is out of place."""
     lengths = edge_lengths(costs, path[:-1], path[1:])
-    if costs.depot >= 0:
-        tolled = (path[:-1] == costs.depot) | (path[1:] == costs.depot)
+    if costs.dummy >= 0:
+        tolled = (path[:-1] == costs.dummy) | (path[1:] == costs.dummy)
         fixed_ends = np.count_nonzero((costs.tolls[:, :-1] == 0).any(axis=0))
         # A free end always pays, which says nothing about the route.
         lengths[tolled] = np.sort(lengths[tolled]) * (np.arange(2) < fixed_ends)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw
 
+from formicary.core.checks import Array
 from formicary.envs import palette
-from formicary.envs.basics import Array
 from formicary.envs.tsp.problem import TSP
 
 _SIDE, _MARGIN, _OVERSAMPLING = 512, 20, 2

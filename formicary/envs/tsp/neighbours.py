@@ -5,8 +5,8 @@ import functools
 import numpy as np
 from scipy import sparse, spatial
 
-from formicary.envs.basics import Array, InputError
-from formicary.envs.compiled import kernel, signed
+from formicary.core.checks import Array, InputError
+from formicary.core.compiled import kernel, signed
 from formicary.envs.problem import NONE
 from formicary.envs.tsp.costs import MATRIX, Costs, edge_lengths
 
@@ -75,10 +75,10 @@ class Neighbourhood:
         With `spread`, Delaunay neighbours (for a matrix, those in a minimum spanning tree) take
         the place of the farthest, since in a cluster all the nearest cities lie on one side.
         """
-        depot = self.costs.depot
-        total = self.cities + (depot != NONE)
+        dummy = self.costs.dummy
+        total = self.cities + (dummy != NONE)
         count = max(1, min(count, total - 1))
-        own = max(0, count - (depot != NONE))
+        own = max(0, count - (dummy != NONE))
         everyone = np.arange(self.cities)
         nearest = np.empty((self.cities, min(own + 1, self.cities)), np.int32)
         nearest[self.sweep] = self.nearest(self.sweep, everyone, own + 1)
@@ -92,16 +92,16 @@ class Neighbourhood:
                 edge_lengths(self.costs, np.repeat(everyone, np.diff(offsets)), bridges),
                 own + _ALWAYS_NEAREST,
             )
-        chosen = np.full((total, count), max(depot, 0), np.int32)
+        chosen = np.full((total, count), max(dummy, 0), np.int32)
         _choose(nearest, offsets, bridges, own, chosen)
-        if depot != NONE:
+        if dummy != NONE:
             shuffled = np.random.default_rng(0).permutation(self.cities)
-            chosen[depot] = shuffled[np.argsort(self.costs.tolls[0, shuffled], kind="stable")[:count]]
+            chosen[dummy] = shuffled[np.argsort(self.costs.tolls[0, shuffled], kind="stable")[:count]]
         return chosen
 
     def nearest_first(self, chosen: Array) -> tuple[Array, Array]:
         """Candidates in order, and their lengths. They may come from a file, so they are checked."""
-        tails = np.arange(self.cities + (self.costs.depot != NONE))[:, None]
+        tails = np.arange(self.cities + (self.costs.dummy != NONE))[:, None]
         fits = chosen.shape[:-1] == (len(tails),) and 0 <= chosen.min() <= chosen.max() < len(tails)
         if not fits or (len(tails) > 1 and (chosen == tails).any()):
             raise InputError("the saved candidates do not fit their problem")
@@ -164,7 +164,7 @@ def _choose(nearest: Array, offsets: Array, bridges: Array, wanted: int, chosen:
 
 
 @kernel
-def find_twins(candidates: Array, lengths: Array, twins: Array) -> None:
+def find_reverse_edges(candidates: Array, lengths: Array, reverse: Array) -> None:
     """Point each slot at the slot of the same edge from its other end, where there is one."""
     width = candidates.shape[1]
     for city in range(len(candidates)):
@@ -178,7 +178,7 @@ def find_twins(candidates: Array, lengths: Array, twins: Array) -> None:
                 )
             while back < width and lengths[other, back] == lengths[city, rank]:
                 if candidates[other, back] == city:
-                    twins[city * width + rank] = other * width + back
+                    reverse[city * width + rank] = other * width + back
                 back += 1
 
 

@@ -4,26 +4,32 @@ import dataclasses
 import functools
 import hashlib
 import math
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 import numpy as np
 
 from formicary import data
-from formicary.envs.basics import Array, InputError, at_most, one_of, whole_number
-from formicary.envs.problem import NONE, Problem, Terrain, share_out
+from formicary.core.checks import Array, InputError, PathLike, at_most, one_of, whole_number
+from formicary.core.compiled.clock import Deadline
+from formicary.core.registry import register
+from formicary.envs.formats.files import Source
+from formicary.envs.problem import CLEAR, NONE, POSSIBLE, Problem, QuickStart, Terrain, share_out
 from formicary.envs.regions import split_plane
-from formicary.envs.tsp.atlas import FEWEST_CITIES, Atlas
+from formicary.envs.scene import Edges, Points, Scene
 from formicary.envs.tsp.checks import checked_coordinates, checked_matrix, tidy_name
 from formicary.envs.tsp.costs import METRICS, RESOLUTION, Costs, decimal_degrees, edge_lengths, in_space
+from formicary.envs.tsp.kd_tree import FEWEST_CITIES, KDTree
+from formicary.envs.tsp.options import TourOptions
 from formicary.envs.tsp.rules import TourRules
 
 if TYPE_CHECKING:
     from formicary.envs.tsp.neighbours import Neighbourhood
 
 MAX_SLOTS = 400_000_000
-DEFAULT_CANDIDATES = 20
 
 
+@register("tsp")
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class TSP(Problem):
     """Cities given by `coordinates`, or by a `matrix` in which ``inf`` means no edge.
@@ -32,6 +38,11 @@ class TSP(Problem):
     ``great-circle``; with the latter and a matrix, they only place the cities on a map. `start` and
     `end` are city numbers; an `end` makes the route an open path.
     """
+
+    default_algorithm: ClassVar[str] = "focused"
+    default_candidates: ClassVar[int] = 20
+    cost_label: ClassVar[str] = "tour length"
+    not_compared: ClassVar[tuple[str, ...]] = ("length", "unit")
 
     coordinates: Array | None = None
     matrix: Array | None = None
@@ -97,6 +108,27 @@ class TSP(Problem):
     def __repr__(self) -> str:
         return f"<TSP {self.name}: {self.cities:,} cities, {self.metric}>"
 
+    @classmethod
+    def claim(cls, source: Any, options: Mapping[str, Any]) -> int:
+        from formicary.envs.tsp.formats.sources import is_tsplib
+
+        return CLEAR if isinstance(source, Source) and is_tsplib(source) else POSSIBLE
+
+    @classmethod
+    def read(cls, source: Any, **options: Unpack[TourOptions]) -> "TSP":
+        from formicary.envs.tsp.formats.sources import read_problem
+
+        return read_problem(source, dict(options))
+
+    def adjusted(self, **options: Any) -> "TSP":
+        return self.read(self, **options)
+
+    @classmethod
+    def environment_task(cls) -> Any:
+        from formicary.envs.tsp.task import TourTask
+
+        return TourTask
+
     @property
     def cities(self) -> int:
         return len(self.matrix if self.matrix is not None else self.coordinates)  # type: ignore[arg-type]
@@ -152,8 +184,8 @@ class TSP(Problem):
             for side, city in enumerate((self.start, self.end)):
                 if city is not None:
                     tolls[slice(None) if symmetric else side, city] = 0
-        depot = self.cities if self.open_path else NONE
-        return Costs(metric, points, matrix, tolls, depot, symmetric, (longest or 1) * RESOLUTION, math.inf)
+        dummy = self.cities if self.open_path else NONE
+        return Costs(metric, points, matrix, tolls, dummy, symmetric, (longest or 1) * RESOLUTION, math.inf)
 
     @functools.cached_property
     def neighbourhood(self) -> "Neighbourhood":
@@ -162,39 +194,53 @@ class TSP(Problem):
         return Neighbourhood(self.costs, None if self.matrix is not None else self.plane)
 
     def terrain(self, candidates: int | Array | None = None, spread: bool = False) -> Terrain:
-        from formicary.envs.tsp.neighbours import find_twins
+        from formicary.envs.tsp.neighbours import find_reverse_edges
 
         if self.infeasible_cost < math.inf:
             from formicary.envs.tsp.connectivity import refuse_impossible
 
             refuse_impossible(self)
         if not isinstance(candidates, np.ndarray):
-            count = min(candidates or DEFAULT_CANDIDATES, self.cities)
+            count = min(candidates or self.default_candidates, self.cities)
             at_most("candidate edges", self.cities * count, MAX_SLOTS)
             candidates = self.neighbourhood.candidates(count, spread)
         chosen, lengths = self.neighbourhood.nearest_first(candidates)
-        twins = np.arange(chosen.size, dtype=np.uint32)
+        reverse = np.arange(chosen.size, dtype=np.uint32)
         if self.costs.symmetric:
-            find_twins(chosen, lengths, twins)
+            find_reverse_edges(chosen, lengths, reverse)
         # 1/d, scaled within each row, which leaves every choice as it was and never overflows.
         softened = np.maximum(lengths, 1e-3 * (np.median(lengths) or lengths.mean()) or 1.0)
         heuristic = (softened[:, :1] / softened).ravel()
         size = len(chosen)
-        depot_last = self.open_path and self.start is not None
-        ending = [city for city in (self.end, self.cities if depot_last else None) if city is not None]
+        dummy_last = self.open_path and self.start is not None
+        ending = [city for city in (self.end, self.cities if dummy_last else None) if city is not None]
         mapped = self.matrix is None and self.cities >= FEWEST_CITIES
-        atlas = Atlas.of(self.costs.points) if mapped else Atlas.blank()
-        rules = TourRules(self.costs, chosen, lengths, np.array(ending, np.int32), atlas)
+        tree = KDTree.of(self.costs.points) if mapped else KDTree.blank()
+        rules = TourRules(self.costs, chosen, lengths, np.array(ending, np.int32), tree)
         return Terrain(
             rules,
             heuristic,
             size,
             size,
-            memory=atlas.memory_needed(size),
+            memory=tree.memory_needed(size),
             places=size,
-            twins=twins,
+            twins=reverse,
             options_in_order=True,
             candidates=chosen,
+        )
+
+    def quick_start(self, deadline: Deadline, colonies_in_turn: int, searching: bool) -> QuickStart | None:
+        from formicary.envs.tsp import hurry
+
+        needed = hurry.is_needed(self, deadline.left(), colonies_in_turn, searching)
+        return hurry.quick_start(self, deadline) if needed else None
+
+    def starts_in(self, terrain: Terrain, area: Array) -> Array:
+        """An open path begins at its start, or else at the dummy node."""
+        return (
+            np.array([self.cities if self.start is None else self.start], np.int32)
+            if self.open_path
+            else area
         )
 
     def zone(self, terrain: Terrain, colony: int, colonies: int) -> Array:
@@ -214,11 +260,11 @@ class TSP(Problem):
         return share_out(spread_from(terrain.rules.candidates, int(generator.integers(self.cities))), count)
 
     def solution_of(self, route: Array) -> Array:
-        """A route as the colonies hold it: closed, and through the depot if it is an open path."""
+        """A route as the colonies hold it: closed, and through the dummy node if it is an open path."""
         return np.concatenate([route, [self.cities] * self.open_path, route[:1]]).astype(np.int32)
 
     def route(self, solution: Array) -> Array:
-        """A colony's solution as the user asked for it: from the start, and without the depot."""
+        """A colony's solution as the user asked for it: from the start, and without the dummy node."""
         cycle = solution[:-1]
         first = self.cities if self.open_path else self.start or 0
         cycle = np.roll(cycle, -int(np.argmax(cycle == first)))
@@ -258,3 +304,40 @@ class TSP(Problem):
         if score["length"] == math.inf:
             raise InputError(f"{self.name}: found no route that avoids the missing edges; there may be none")
         return score
+
+    def exact_cost(self, solution: Array, cost: float) -> float:
+        return self.length(self.route(solution))
+
+    as_answer = route
+
+    def describe_slots(self, terrain: Terrain) -> Array:
+        heads = terrain.rules.candidates.astype(np.int64)
+        return np.column_stack([np.repeat(np.arange(len(heads)), heads.shape[1]), heads.ravel()])
+
+    def scene(self, terrain: Terrain, solution: Array) -> Scene:
+        from formicary.envs.tsp.drawing import positions
+
+        spots = np.vstack([positions(self), [np.nan, np.nan]])  # the dummy node is nowhere
+        tour, cities = (
+            np.column_stack([solution[:-1], solution[1:]]),
+            Points(spots[:-1], self.city_names or ()),
+        )
+        return Scene(Edges(spots, tour), Edges(spots, self.describe_slots(terrain)), cities, "Best tour")
+
+    def answer_writer(self, path: PathLike) -> Callable[[dict[str, Any]], str]:
+        from formicary.envs.tsp.formats.answers import writer_for
+
+        write = writer_for(self, path)
+        return lambda score: write(self, score["tour"])
+
+    def measure_answer(self, path: PathLike) -> dict[str, Any]:
+        from formicary.envs.tsp.formats.sources import load_tour
+
+        tour = load_tour(path, self)
+        try:
+            measured = self.describe(tour)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        if measured["length"] == math.inf:
+            raise InputError(f"{path}: the tour uses a missing edge")
+        return measured | {"tour": tour.tolist()}

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from formicary.envs.basics import Array
-from formicary.envs.compiled import compiled_methods, helper, signed, unsigned
+from formicary.core.checks import Array
+from formicary.core.compiled import compiled_methods, helper, signed, unsigned
 from formicary.envs.problem import HERE, NONE, STEPS, Walk
-from formicary.envs.tsp.atlas import Atlas, forget, nearest_open_city
 from formicary.envs.tsp.costs import RESOLUTION, Costs, without_toll
+from formicary.envs.tsp.kd_tree import KDTree, forget, nearest_open_city
 
 
 @helper
@@ -27,15 +27,15 @@ class TourRules(NamedTuple):
     costs: Costs
     candidates: Array  #: (cities, k), nearest first
     lengths: Array  #: of the candidate edges
-    ending: Array  #: cities that must come last, in order: an open path's end, and its depot
-    atlas: Atlas
+    ending: Array  #: cities that must come last, in order: an open path's end, and its dummy node
+    tree: KDTree
 
     def begin(self, walk: Walk, start: int) -> None:
         for city in range(len(walk.allowed)):
             walk.allowed[city] = 1
         for index in range(len(self.ending)):
             walk.allowed[self.ending[index]] = 0
-        forget(self.atlas, walk)
+        forget(self.tree, walk)
         walk.allowed[start] = 0
         walk.path[0] = start
         _release(self.ending, walk)
@@ -51,7 +51,7 @@ class TourRules(NamedTuple):
 
     def fallback(self, walk: Walk) -> int:
         forced = _release(self.ending, walk)
-        return nearest_open_city(self.atlas, self.costs, walk) if forced == NONE else forced
+        return nearest_open_city(self.tree, self.costs, walk) if forced == NONE else forced
 
     def move(self, walk: Walk, action: int) -> float:
         cost = without_toll(self.costs, walk.at[HERE], action)
@@ -73,8 +73,8 @@ def within(rules: TourRules, length: float) -> TourRules:
     """
     old, ceiling = rules.costs, 2 * length if length > 0 else rules.costs.ceiling
     tolerance = min(old.tolerance, RESOLUTION * ceiling)
-    costs = Costs(old.metric, old.points, old.matrix, old.tolls, old.depot, old.symmetric, tolerance, ceiling)
-    return TourRules(costs, rules.candidates, rules.lengths, rules.ending, rules.atlas)
+    costs = Costs(old.metric, old.points, old.matrix, old.tolls, old.dummy, old.symmetric, tolerance, ceiling)
+    return TourRules(costs, rules.candidates, rules.lengths, rules.ending, rules.tree)
 
 
 @helper

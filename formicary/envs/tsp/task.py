@@ -6,16 +6,16 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from formicary.envs.basics import Array, InputError, at_most, one_of, whole_number
-from formicary.envs.compiled import compiled_methods, routine
-from formicary.envs.compiled.randomness import below, uniform
+from formicary.core.checks import Array, InputError, at_most, one_of, whole_number
+from formicary.core.compiled import compiled_methods, routine
+from formicary.core.compiled.randomness import below, uniform
 from formicary.envs.lanes import Lanes
 from formicary.envs.loading import load
 from formicary.envs.problem import HERE, NONE, STEPS, Walk, share_out, take_step
 from formicary.envs.task import MAX_NUMBERS, Task
-from formicary.envs.tsp.atlas import Atlas
 from formicary.envs.tsp.checks import MAX_CITIES
 from formicary.envs.tsp.costs import Costs, edge_lengths
+from formicary.envs.tsp.kd_tree import KDTree
 from formicary.envs.tsp.problem import TSP
 from formicary.envs.tsp.rules import TourRules
 
@@ -52,7 +52,7 @@ class _TourWorld(NamedTuple):
         rules, costs = self.template, self.template.costs
         points = self.points[min(lane, len(self.points) - 1)]
         own = Costs(costs.metric, points, costs.matrix, costs.tolls, NONE, costs.symmetric, 0.0, np.inf)
-        return TourRules(own, rules.candidates, rules.lengths, rules.ending, rules.atlas)
+        return TourRules(own, rules.candidates, rules.lengths, rules.ending, rules.tree)
 
     def generate(self, lane: int, stream: Array) -> None:
         if self.layout != _FIXED and lane < len(self.points):
@@ -83,7 +83,7 @@ class TourTask(Task):
     options = ("problem", "distance", "cities", "layout")
 
     def __init__(
-        self, lanes: int, shared: bool, problem: Any = None, distance: str | None = None, **random: Any
+        self, lanes: int, shared: bool, problem: Any = None, distance: Any = None, **random: Any
     ) -> None:
         if problem is None:
             if distance is not None:
@@ -112,7 +112,7 @@ class TourTask(Task):
                 spots[0] = (model.plane - model.plane.min(axis=0)) / (np.ptp(model.plane, axis=0).max() or 1)
             self.reward_scale, penalty = _scale_and_penalty(model)
         template = TourRules(
-            model.costs, np.zeros((0, 0), np.uint32), np.zeros((0, 0)), np.zeros(0, np.int32), Atlas.blank()
+            model.costs, np.zeros((0, 0), np.uint32), np.zeros((0, 0)), np.zeros(0, np.int32), KDTree.blank()
         )
         first_city = NONE if model.start is None else model.start
         self.world = _TourWorld(

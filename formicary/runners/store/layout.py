@@ -9,7 +9,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from formicary.envs.basics import Array, InputError
+from formicary.core.checks import Array, InputError
 from formicary.envs.problem import Problem
 from formicary.runners.run import Checkpoint
 from formicary.sync.protocols import Progress
@@ -55,7 +55,13 @@ def write_values(group: h5py.Group, values: Mapping[str, Any]) -> None:
 
 def read_arrays(group: h5py.Group) -> dict[str, Array]:
     # By name, since `items` and `get` take what they cannot read for something that is not there.
-    return {name: item[()] for name in group if isinstance(item := group[name], h5py.Dataset)}
+    arrays = {}
+    for name in group:
+        if isinstance(item := group[name], h5py.Dataset):
+            arrays[name] = item[()]
+        elif name != "colonies":
+            arrays |= {f"{name}/{inner}": array for inner, array in read_arrays(item).items()}
+    return arrays
 
 
 def read_values(group: h5py.Group) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from formicary.envs.basics import Array
+from formicary.core.checks import Array
 from formicary.envs.problem import Problem
 from formicary.envs.tsp.costs import path_length
 from formicary.envs.tsp.problem import TSP

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import h5py
 
-from formicary.envs.basics import Array, InputError, PathLike
+from formicary.core.checks import Array, InputError, PathLike
 from formicary.envs.problem import Problem
 from formicary.runners.history import History
 from formicary.runners.run import Checkpoint
@@ -141,7 +141,11 @@ class RunFile:
             return self.checkpoint(iteration).colonies[colony].get(name)
         with self.guarded():
             group = self.checkpoints[iteration][f"colonies/{colony}"]
-            return group[name][()] if name in list(group) else dict(group.attrs).get(name)
+            return (
+                group[name][()]
+                if name.partition("/")[0] in list(group) and name not in list(group.attrs)
+                else dict(group.attrs).get(name)
+            )
 
     @property
     def has_best(self) -> bool:

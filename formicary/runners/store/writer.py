@@ -12,7 +12,7 @@ from typing import Any, Self
 import filelock
 import h5py
 
-from formicary.envs.basics import Array, InputError, PathLike
+from formicary.core.checks import Array, InputError, PathLike
 from formicary.envs.problem import Problem
 from formicary.runners.config import Config
 from formicary.runners.history import History

@@ -8,9 +8,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from formicary.envs.basics import InputError, at_most, whole_number
+from formicary.core.checks import InputError, at_most, whole_number
+from formicary.core.options import given
 from formicary.envs.formats.files import reading
-from formicary.runners.config import PROBLEM_OPTIONS, RUN_OPTIONS, known_options
+from formicary.envs.loading import problem_options
+from formicary.runners.config import run_options
 
 MAX_TRIALS = 10_000_000
 _QUICK_SEEDS, _QUICK_ITERATIONS, _QUICK_SECONDS = 3, 50, 0.2
@@ -32,15 +34,12 @@ class Trial:
 
     def split_options(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """Those that shape the problem, and those of the run."""
-        given = known_options(
-            self.options, *PROBLEM_OPTIONS, *(name for name in RUN_OPTIONS if name != "seed")
-        )
+        shaping, running = problem_options(), run_options()
+        del running["seed"]
+        asked = given(self.options, shaping, running)
+        own = {name: asked.pop(name) for name in shaping if name in asked}
         # Left to its default, the number of colonies would depend on the machine.
-        return {name: given.pop(name) for name in PROBLEM_OPTIONS if name in given}, {
-            "colonies": 1,
-            **given,
-            "seed": self.seed,
-        }
+        return own, {"colonies": 1, **asked, "seed": self.seed}
 
     def shortened(self) -> "Trial":
         options = {
@@ -71,9 +70,7 @@ def _source(file: Path) -> tuple[str | None, str | None]:
 def read_plan(path: Path) -> list[Trial]:
     with reading(path) as source:
         try:
-            plan = known_options(
-                tomllib.loads(source.text()), "problems", "seeds", "defaults", "configurations"
-            )
+            plan = given(tomllib.loads(source.text()), ("problems", "seeds", "defaults", "configurations"))
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"not valid TOML: {error}") from None
         problems, seeds = plan.get("problems"), plan.get("seeds", 10)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from formicary.envs.basics import Array
+from formicary.core.checks import Array
 from formicary.runners.studies.plan import Trial
 
 SIGNIFICANCE = 0.05
@@ -45,7 +45,7 @@ def summary(groups: Groups) -> list[dict[str, Any]]:
             "deviation": deviation(costs),
         }
         scores: dict[str, Any] = {
-            name: figures[name].mean() for name in ("gap", "reach", "stretch") if name in figures
+            name: figures[name].mean() for name in figures if name not in ("cost", "iterations", "seconds")
         }
         timing = {"seconds": seconds, "speed-up": first_seconds[problem] / seconds}
         rows.append(

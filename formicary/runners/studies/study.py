@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from formicary.envs.basics import PathLike
+from formicary.core.checks import PathLike
 from formicary.runners.agreement import insist_on_agreement
 from formicary.runners.studies import statistics, thesis, thesis_tables, writing
 from formicary.runners.studies.plan import quick_version, read_plan

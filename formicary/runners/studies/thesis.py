@@ -3,8 +3,8 @@
 import time
 from typing import Any
 
-from formicary.envs.basics import InputError
-from formicary.envs.loading import find
+from formicary.core.checks import InputError
+from formicary.envs.formats.files import find
 from formicary.runners.run import Run
 from formicary.runners.studies.plan import Trial
 from formicary.runners.studies.statistics import Groups

@@ -25,7 +25,7 @@ from formicary.runners.studies.thesis import (
     tsp_configurations,
 )
 from formicary.runners.studies.writing import markdown_table
-from formicary.runners.views.painters import GridPainter
+from formicary.runners.views import painters
 from formicary.runners.views.report import picture
 from formicary.sync.expertise import expert_slots
 
@@ -43,12 +43,13 @@ def _draw_grid(folder: Path) -> str:
     figure = Figure((13, 2.35 * len(GRID)), layout="constrained")
     for panels, (label, options) in zip(figure.subplots(len(GRID), 4), GRID.items(), strict=True):
         run = run_for(Trial("rooms", label, 0, options), GRID_STEPS)
-        painter, colonies = GridPainter(run.problem), list(run.colonies.values())  # type: ignore[arg-type]
-        painter.expertise(panels[0], np.array([expert_slots(colony.visits) for colony in colonies]))
-        painter.pheromone(panels[1], colonies[0].pheromone)
+        colonies = list(run.colonies.values())
+        scene = run.problem.scene(run.terrain, colonies[0].best)
+        painters.expertise(panels[0], scene, np.array([expert_slots(colony.visits) for colony in colonies]))
+        painters.pheromone(panels[1], scene, colonies[0].pheromone)
         run.synchronise()
-        painter.pheromone(panels[2], colonies[0].pheromone)
-        painter.solution(panels[3], colonies[0].best)
+        painters.pheromone(panels[2], scene, colonies[0].pheromone)
+        painters.solution(panels[3], run.problem.scene(run.terrain, colonies[0].best))
         for axes, title in zip(
             panels, (f"{label}: expertise", "colony 0 before the sync", "after it", "its policy"), strict=True
         ):

@@ -19,7 +19,8 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from formicary.envs.basics import InputError
+from formicary.core import registry
+from formicary.core.checks import InputError
 from formicary.envs.loading import load
 from formicary.envs.problem import Problem
 from formicary.runners.config import Config, configure
@@ -28,7 +29,6 @@ from formicary.runners.session import Beginning, Session
 from formicary.runners.signals import HELD
 from formicary.runners.studies.plan import Trial
 from formicary.runners.transport import Threads
-from formicary.sync import parts
 
 Figures = dict[str, Any]
 Measure = Callable[[Trial], Figures]
@@ -53,7 +53,7 @@ def set_up(trial: Trial) -> tuple[Problem, Config]:
 
 
 def _solve(problem: Problem, config: Config) -> Result:
-    with Session(None, Threads(1), None, None) as session:
+    with Session({"transport": Threads(1)}) as session:
         return session.finish(Beginning(problem.replace(), config))
 
 
@@ -62,7 +62,7 @@ def solve_trial(trial: Trial) -> Figures:
     problem, config = set_up(trial)
     code = (
         type(problem),
-        *{(each.algorithm, each.local_search) for each in config.colonies},
+        *{(type(each), getattr(each, "local_search", None)) for each in config.colonies},
         config.eras[0][1].strategy,
     )
     if repr(code) not in _warmed_up:
@@ -74,13 +74,9 @@ def solve_trial(trial: Trial) -> Figures:
                 problem, dataclasses.replace(config, stop=dataclasses.replace(config.stop, seconds=seconds))
             )
     result = _solve(problem, config)
-    scores = {name: value for name, value in result.score.items() if name in ("gap", "reach", "stretch")}
-    return {
-        "cost": result.score.get("length", result.cost),
-        **scores,
-        "iterations": result.iterations,
-        "seconds": result.seconds,
-    }
+    scores = {name: value for name, value in result.score.items() if isinstance(value, int | float | None)}
+    compared = {name: value for name, value in scores.items() if name not in problem.not_compared}
+    return {"cost": result.cost, **compared, "iterations": result.iterations, "seconds": result.seconds}
 
 
 def recorded(folder: Path) -> dict[str, Figures]:
@@ -111,7 +107,7 @@ def _finished(
         yield from ((trial, measures[trial.measure](trial)) for trial in trials)
         return
     context = multiprocessing.get_context(START_METHOD)
-    pool = concurrent.futures.ProcessPoolExecutor(workers, context, _start_worker, (parts.modules(),))
+    pool = concurrent.futures.ProcessPoolExecutor(workers, context, _start_worker, (registry.modules(),))
     try:
         futures = {pool.submit(measures[trial.measure], trial): trial for trial in trials}
         yield from ((futures[future], future.result()) for future in concurrent.futures.as_completed(futures))

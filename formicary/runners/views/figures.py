@@ -7,11 +7,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from formicary.envs import palette
-from formicary.envs.grid.problem import Gridworld
-from formicary.envs.tsp.problem import TSP
 from formicary.runners.replay import Replay
+from formicary.runners.views import painters
 from formicary.runners.views.moments import Moment, moment_of
-from formicary.runners.views.painters import painter_for
 
 _MOST_POINTS = 2000
 
@@ -50,10 +48,8 @@ def convergence(replays: Replay | Mapping[str, Replay], by: str = "iteration") -
     problem = next(iter(runs.values())).problem
     if problem.optimum and all(replay.problem.optimum == problem.optimum for replay in runs.values()):
         axes.axhline(problem.optimum, color=palette.INK, ls=":", lw=1, label=" optimum")
-    axes.set(xlabel=by, ylabel="tour length" if isinstance(problem, TSP) else "cost")
-    if isinstance(problem, Gridworld):
-        axes.set(yscale="log", ylabel="mean cost of the policy")
-    else:
+    axes.set(xlabel=by, ylabel=problem.cost_label, yscale=problem.cost_scale)
+    if problem.cost_scale == "linear":
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     axes.xaxis.set_major_locator(MaxNLocator(integer=by == "iteration"))
     axes.spines[["top", "right"]].set_visible(False)
@@ -71,24 +67,27 @@ def state(replay: Replay, iteration: int | None = None) -> Figure:
 
 
 def draw_moment(replay: Replay, moment: Moment) -> Figure:
-    painter = painter_for(replay)
-    height = 5.5 * float(np.clip(painter.aspect, 0.45, 1)) + 0.35
-    figure = Figure((11, 2 * height))
-    figure.subplots_adjust(0.01, 0.01, 0.99, 1 - 0.17 / height, 0.03, 0.4 / height)
-    panels = figure.subplots(2, 2).ravel()
-    painter.solution(panels[0], moment.solution)
-    painter.pheromone(panels[1], moment.pheromone)
-    painter.expertise(panels[2], moment.before)
-    painter.expertise(panels[3], moment.after, moment.before)
-    titles = (
-        f"{painter.solution_title} at iteration {moment.iteration:,}",
-        f"Pheromone of colony {moment.leader}",
-        f"Expertise by colony{' before the sync' * moment.synced} (grey: several)",
-        "After the sync (pale: now shared with others)"
-        if moment.synced
-        else "No sync follows this iteration",
+    scene = replay.scene(moment.solution)
+    height, rows = (
+        5.5 * float(np.clip(painters.aspect(scene.slots), 0.45, 1)) + 0.35,
+        1 + (moment.pheromone is not None),
     )
+    figure = Figure((11, rows * height))
+    figure.subplots_adjust(0.01, 0.01, 0.99, 1 - 0.34 / (rows * height), 0.03, 0.4 / height)
+    panels = figure.subplots(rows, rows, squeeze=False).ravel()
+    titles = [f"{scene.title}{painters.solution(panels[0], scene)} at iteration {moment.iteration:,}"]
+    if moment.pheromone is not None:
+        painters.pheromone(panels[1], scene, moment.pheromone)
+        painters.expertise(panels[2], scene, moment.before)
+        painters.expertise(panels[3], scene, moment.after, moment.before)
+        titles += [
+            f"Pheromone of colony {moment.leader}",
+            f"Expertise by colony{' before the sync' * moment.synced} (grey: several)",
+            "After the sync (pale: now shared with others)"
+            if moment.synced
+            else "No sync follows this iteration",
+        ]
     for axes, title in zip(panels, titles, strict=True):
-        axes.set_title(title, fontsize=11, y=1)
+        axes.set_title(title, fontsize=11, y=1, parse_math=False)
         axes.set_axis_off()
     return figure

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formicary.envs.basics import Array, whole_number
+from formicary.core.checks import Array, whole_number
 from formicary.runners.replay import Replay
 
 _MOST_MOMENTS = 12
@@ -16,7 +16,7 @@ class Moment(NamedTuple):
     iteration: int
     leader: int
     solution: Array
-    pheromone: Array
+    pheromone: Array | None  #: and so the expertise, for learners with no table
     before: Array  #: expertise, by colony and slot
     after: Array
     synced: bool
@@ -25,7 +25,10 @@ class Moment(NamedTuple):
 def moment_of(replay: Replay, iteration: int) -> Moment:
     run = replay.rebuild(whole_number("iteration", iteration, 0, replay.iterations))
     leader = min(run.colonies.values(), key=lambda colony: colony.cost)
-    solution, pheromone, due = leader.best.copy(), leader.pheromone.copy(), run.due()
+    solution, due = leader.best.copy(), run.due()
+    if not replay.has_table:
+        return Moment(iteration, leader.index, solution, None, np.zeros(0), np.zeros(0), bool(due.any()))
+    pheromone = leader.pheromone.copy()
     before = np.array([replay.expertise(iteration, colony) for colony in range(replay.colonies)])
     after = before.copy()
     for colony in np.flatnonzero(due).tolist():
@@ -38,7 +41,7 @@ def iterations_to_show(replay: Replay) -> list[int]:
     if not replay.iterations:
         return []
     history = replay.file.history
-    count = int(np.clip(_SLOTS_FOR_A_PAGE // len(replay.visits()), 2, _MOST_MOMENTS))
+    count = int(np.clip(_SLOTS_FOR_A_PAGE // replay.terrain.slots, 2, _MOST_MOMENTS))
     syncs = history.iteration[history.synced.any(axis=1)]
     stored = np.array([0, *replay.checkpoints])
     chosen, spent = [0], 0.0

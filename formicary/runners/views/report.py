@@ -14,7 +14,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from formicary.envs.basics import InputError, PathLike, one_of
+from formicary.core.checks import InputError, PathLike, one_of
 from formicary.runners.replay import NotRepeatable, Replay
 from formicary.runners.views import figures
 from formicary.runners.views.moments import iterations_to_show

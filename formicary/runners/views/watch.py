@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import urlsplit
 
-from formicary.envs.basics import InputError, PathLike
+from formicary.core.checks import InputError, PathLike
 from formicary.runners.replay import Replay
 from formicary.runners.views import report
 

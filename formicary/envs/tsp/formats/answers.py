@@ -11,9 +11,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from formicary.envs.basics import InputError, PathLike
+from formicary.core.checks import InputError, PathLike
 from formicary.envs.formats.numbers import is_number, spreadsheet_text
-from formicary.envs.problem import Problem
 from formicary.envs.tsp.formats import tsplib
 from formicary.envs.tsp.problem import TSP
 
@@ -119,17 +118,9 @@ _WRITERS: dict[str, Callable[[TSP, Sequence[int]], str]] = {
 }
 
 
-def needs_map(path: PathLike) -> bool:
-    return Path(path).suffix.lower() in _MAPS
-
-
-def refuse_unwritable(path: PathLike, problem: Problem | None = None) -> None:
-    if Path(path).suffix.lower() not in _WRITERS:
+def writer_for(problem: TSP, path: PathLike) -> Callable[[TSP, Sequence[int]], str]:
+    if (ending := Path(path).suffix.lower()) not in _WRITERS:
         raise InputError(f"{path}: a tour is written as .csv, .tsv, .json, .geojson, .gpx or TSPLIB's .tour")
-    if problem and needs_map(path) and not getattr(problem, "geographic", False):
+    if ending in _MAPS and not problem.geographic:
         raise InputError(f"{path}: this format needs latitudes and longitudes, and {problem.name} has none")
-
-
-def format_route(problem: TSP, tour: Sequence[int], path: PathLike) -> str:
-    refuse_unwritable(path, problem)
-    return _WRITERS[Path(path).suffix.lower()](problem, tour)
+    return _WRITERS[ending]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from formicary.envs.basics import Array, InputError, at_most, one_of
+from formicary.core.checks import Array, InputError, at_most, one_of
 from formicary.envs.formats import headers
 from formicary.envs.formats.tables import Table
 from formicary.envs.tsp.checks import MAX_MATRIX_CITIES, tidy_name

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from formicary.envs.basics import Array, InputError, at_most
+from formicary.core.checks import Array, InputError, at_most
 from formicary.envs.formats import headers
 from formicary.envs.formats.files import Source
 from formicary.envs.formats.framing import diagonal_stands_out, table_of_rows

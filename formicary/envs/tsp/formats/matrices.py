@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from formicary.envs.basics import Array, InputError
+from formicary.core.checks import Array, InputError
 from formicary.envs.formats import headers
 from formicary.envs.formats.tables import Table
 from formicary.envs.tsp.checks import tidy_name

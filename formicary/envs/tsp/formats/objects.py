@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from formicary.envs.basics import Array, InputError, at_most
+from formicary.core.checks import Array, InputError, at_most
 from formicary.envs.formats import headers
 from formicary.envs.formats.tables import Table, table_of_columns
 from formicary.envs.tsp.checks import MAX_MATRIX_CITIES, as_numbers, refuse_oversized

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from formicary.envs.basics import InputError
+from formicary.core.checks import InputError
 from formicary.envs.tsp.checks import as_numbers
 from formicary.envs.tsp.formats.reading import Reading
 from formicary.envs.tsp.problem import TSP

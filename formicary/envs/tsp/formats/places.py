@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from formicary.envs.basics import InputError
+from formicary.core.checks import InputError
 from formicary.envs.formats import headers
 from formicary.envs.formats.tables import Table
 from formicary.envs.tsp.formats.reading import Reading

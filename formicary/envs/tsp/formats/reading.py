@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
-from formicary.envs.basics import InputError
+from formicary.core.checks import InputError
 
 
 @dataclasses.dataclass

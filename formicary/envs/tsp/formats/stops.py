@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from formicary.envs.basics import InputError
+from formicary.core.checks import InputError
 from formicary.envs.formats import headers
 from formicary.envs.formats.tables import Table
 from formicary.envs.tsp.costs import GREAT_CIRCLE, MEAN_EARTH_RADIUS, in_space

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from formicary.envs.basics import Array, InputError
+from formicary.core.checks import Array, InputError
 from formicary.envs.formats.rows import split_rows, text_rows
 from formicary.envs.tsp.checks import tidy_name
 from formicary.envs.tsp.formats import tsplib

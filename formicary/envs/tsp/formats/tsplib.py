@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from formicary.envs.basics import Array, InputError, at_most
+from formicary.core.checks import Array, InputError, at_most
 from formicary.envs.tsp.checks import MAX_CITIES, MAX_MATRIX_CITIES
 from formicary.envs.tsp.problem import TSP
 

@@ -1,0 +1,37 @@
+from .agents.aco.algorithm import AntAlgorithm as AntAlgorithm
+from .agents.aco.algorithm import compiled as compiled
+from .agents.aco.trail import Ants as Ants
+from .agents.aco.trail import Trail as Trail
+from .agents.catalogue import make_colony as make_colony
+from .agents.learner import Algorithm as Algorithm
+from .agents.learner import Learner as Learner
+from .core.checks import InputError as InputError
+from .core.compiled import compiled_methods as compiled_methods
+from .core.options import Option as Option
+from .core.registry import register as register
+from .envs.grid.problem import Gridworld as Gridworld
+from .envs.loading import load as load
+from .envs.problem import Problem as Problem
+from .envs.problem import Terrain as Terrain
+from .envs.scene import Bars as Bars
+from .envs.scene import Cells as Cells
+from .envs.scene import Edges as Edges
+from .envs.scene import Points as Points
+from .envs.scene import Scene as Scene
+from .envs.task import ProblemTask as ProblemTask
+from .envs.tsp.formats.sources import load_tour as load_tour
+from .envs.tsp.problem import TSP as TSP
+from .runners.contract import check as check
+from .runners.downloads import download as download
+from .runners.replay import Replay as Replay
+from .runners.result import Interrupted as Interrupted
+from .runners.result import Result as Result
+from .runners.solving import branch as branch
+from .runners.solving import resume as resume
+from .runners.solving import solve as solve
+from .runners.studies.study import study as study
+from .runners.views.report import report as report
+from .runners.views.watch import watch as watch
+from .sync.protocols import Lesson as Lesson
+
+__version__: str

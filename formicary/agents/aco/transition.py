@@ -1,0 +1,76 @@
+"""The transition rule that every constructive colony shares (thesis, Algorithm 3, lines 14-21)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from formicary.core.checks import Array
+from formicary.core.compiled import helper, signed, unsigned
+from formicary.core.compiled.randomness import uniform
+from formicary.envs.problem import NONE, Rules, Walk
+
+LEAST_WEIGHT = 1e-30  #: keeps legal moves possible, and float32 arithmetic off its slow path
+GREATEST_WEIGHT = 1e30
+_BELOW_ONE = 0.9999999  #: so that rounding to float32 never puts a draw at the total
+
+
+@helper
+def power(base: float, exponent: float) -> float:
+    # Tested by range: given `exponent == 1`, LLVM drops the branch and always calls pow.
+    if abs(exponent - 1) < 1e-12:
+        return base
+    return base * base if abs(exponent - 2) < 1e-12 else base**exponent
+
+
+@helper
+def _bits(weight: float) -> int:
+    return signed(np.float32(weight).view(np.int32))
+
+
+@helper
+def _legal_weight(rules: Rules, walk: Walk, weights: Array, option: int) -> np.float32:
+    allowed = walk.allowed[unsigned(rules.action(walk, option))]
+    return weights[unsigned(rules.slot(walk, option))] * np.float32(allowed)
+
+
+class Choice(NamedTuple):
+    weights: Array
+    q0: float
+    stream: Array
+    sums: Array  #: work space, for each option
+    #: If the options come in order of falling `heuristic`, and no weight exceeds `ceiling` times that, the
+    #: search for the greatest ends early. An infinite ceiling turns that off.
+    heuristic: Array
+    ceiling: float
+
+
+@helper
+def choose_next(rules: Rules, walk: Walk, choice: Choice) -> int:
+    """The option with the greatest weight with probability q0, else one drawn by weight.
+
+    Returns -1 if no option is legal. The scans avoid branches, which no processor could predict.
+    """
+    weights, q0, stream, sums, heuristic, ceiling = choice
+    options = rules.options(walk)
+    if q0 > 0 and uniform(stream) < q0:
+        # Positive floats order as their bits do, so one integer maximum also carries the option.
+        best = 0
+        for option in range(options):
+            slot = unsigned(rules.slot(walk, option))
+            # The bound is tested after four options and then every eight, since testing has its cost too.
+            if option & 7 == 4 and ceiling < np.inf and _bits(ceiling * heuristic[slot]) < best >> 32:
+                break
+            allowed = walk.allowed[unsigned(rules.action(walk, option))]
+            best = max(best, ((_bits(weights[slot]) << 32) - option) & -signed(allowed))
+        return -best & 0xFFFFFFFF if best else NONE
+    total = np.float32(0)
+    for option in range(options):
+        total += _legal_weight(rules, walk, weights, option)
+        sums[option] = total
+    if total == 0:
+        return NONE
+    mark = np.float32(uniform(stream) * _BELOW_ONE) * total
+    passed = 0
+    for option in range(options):
+        passed += sums[option] <= mark
+    return passed

@@ -1,0 +1,35 @@
+"""Parameters that algorithms commonly have. A field of the same name takes its help and range from here."""
+
+from typing import Annotated, Any, Literal, TypedDict
+
+from formicary.core.options import Each, Option
+
+
+class AlgorithmOptions(TypedDict, total=False):
+    algorithm: Annotated[
+        Each[str | Any],
+        Option(
+            "focused, acs, as, mmas or wolf; on a grid acs or q-learning; or one that is registered.",
+            metavar="NAME",
+        ),
+    ]
+    ants: Annotated[Each[int], Option("For each colony and iteration.", 1, 100_000_000)]
+    alpha: Annotated[Each[float], Option("Weight of pheromone.", 0, 20)]
+    beta: Annotated[Each[float], Option("Weight of the heuristic.", 0, 20)]
+    rho: Annotated[Each[float], Option("Evaporation, or the rate of learning.", 1e-6, 1)]
+    q0: Annotated[Each[float], Option("How often an ant takes the best-looking move.", 0, 1)]
+    tau0: Annotated[
+        Each[float | Literal["1/L"]],
+        Option("Initial pheromone; 1/L is one over a greedy walk's cost.", 1e-200, 1e200),
+    ]
+    local_search: Annotated[
+        Each[str], Option("none; for a TSP 2opt, oropt, 3opt or lk; or own, a problem's own.")
+    ]
+    deposit: Annotated[Each[str], Option("mmas: iteration, best or alternate. Grid: distance or path.")]
+    restart: Annotated[
+        Each[int], Option("mmas: start afresh after this many idle iterations; 0 for never.", 0)
+    ]
+    evaporate_all: Annotated[Each[bool], Option("acs: also evaporate every slot.")]
+    haste: Annotated[Each[float], Option("wolf: how many times as fast a losing colony learns.", 1)]
+    scouts: Annotated[Each[float], Option("Grid: the share of ants that start anywhere.", 0, 1)]
+    max_steps: Annotated[Each[int], Option("Grid: where a walk is cut short.", 1, 10**9)]

@@ -1,1 +1,0 @@
-"""Improving whole tours: the tour structure, local search, and merging by pieces."""

@@ -1,0 +1,1 @@
+"""Improving whole tours: the tour structure, local search, and merging by components."""

@@ -1,0 +1,107 @@
+"""What TSP colonies add to any colony: merging by components, and local search for ants that build tours."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from formicary.agents.aco.colony import AntColony
+from formicary.agents.aco.construction import NoSearch, retrace
+from formicary.agents.aco.trail import BEST, Ants
+from formicary.agents.colony import Colony, Offer, once_for_all
+from formicary.agents.tsp.links import note_links
+from formicary.agents.tsp.local_search import LOCAL_SEARCHES, Search, descend, new_search
+from formicary.agents.tsp.partition_crossover import Change, Merger
+from formicary.agents.tsp.tour import Tour, load, new_tour, unload
+from formicary.core.checks import Array
+from formicary.core.compiled import compiled_methods
+from formicary.envs.problem import NONE, Walk
+from formicary.envs.tsp.costs import edge_lengths
+from formicary.envs.tsp.rules import TourRules
+
+SMALLEST_SEARCH = 3  #: fewer cities have only one tour
+_PENALTY = 1e6  #: an edge so many times as long as most is one
+
+
+class TourColony(Colony):
+    """A colony that offers only what it changed, and takes the good components of what others did."""
+
+    replaced = (*Colony.replaced, "agreed")
+    agreed: Array | None = None  #: the tour that every colony had after the last unanimous merge
+
+    @functools.cached_property
+    def merger(self) -> Merger:
+        return Merger(self.terrain.rules.costs, self.terrain.places)
+
+    def _fits(self, path: Array) -> bool:
+        return (
+            super()._fits(path)
+            and path.min() >= 0
+            and path[0] == path[-1]
+            and np.bincount(path[1:]).max() == 1
+        )
+
+    def offer(self) -> Offer:
+        if self.agreed is None:
+            return super().offer()
+        return Offer(self.cost, self.merger.difference(self.agreed, self.best))
+
+    def combine(self, offers: Sequence[Offer], unanimous: bool) -> None:
+        if self.terrain.places < SMALLEST_SEARCH:
+            return
+        merged = once_for_all(offers, lambda: self._merge(offers))
+        if unanimous:
+            self.agreed = merged
+        self.take(merged)
+
+    def _merge(self, offers: Sequence[Offer]) -> Array:
+        leading, *others = (offer.solution for offer in sorted(offers, key=lambda offer: offer.cost))
+        if isinstance(leading, Change) and self.agreed is not None:
+            return self.merger.merge_changes(self.agreed, leading, others)
+        return self.merger.merge_tours([self.checked(tour) for tour in (leading, *others)])
+
+    def take(self, tour: Array) -> None:
+        """Go on from a merged tour, which is at least as short as the colony's own."""
+        self.welcome(tour, self.merger.length(tour), adopt=True)
+
+
+@compiled_methods
+class _TourSearch(NamedTuple):
+    tour: Tour
+    search: Search
+    source: Array
+    path: Array
+
+    def improve(self, rules: TourRules, walk: Walk, ants: Ants) -> bool:
+        if ants.record_costs[BEST] < np.inf:
+            note_links(self.source, ants.best)
+        else:
+            for city in range(len(self.source)):
+                self.source[city, 0] = self.source[city, 1] = NONE
+        load(self.tour, walk.path)
+        descend(rules, self.tour, self.search, self.source, walk.path)
+        unload(self.tour, self.path)
+        return retrace(rules, walk, ants, self.path, False)
+
+
+class TourAntColony(TourColony, AntColony):
+    """Any ant algorithm on the TSP."""
+
+    @classmethod
+    def local_searches(cls, problem: Any) -> tuple[str, ...]:
+        return ("none", *LOCAL_SEARCHES)
+
+    def _greedy_cost(self) -> float:
+        """Without any penalties that the ant ran into, which would put the pheromone far off its scale."""
+        cost, path = super()._greedy_cost(), self.best
+        lengths = edge_lengths(self.terrain.rules.costs, path[:-1], path[1:])
+        ordinary = lengths[lengths <= _PENALTY * np.median(lengths)].sum()
+        return float(ordinary) if 0 < _PENALTY * ordinary < cost else cost
+
+    def local_search(self) -> Any:
+        name, cities = str(self.algorithm.local_search), self.terrain.places
+        if name == "none" or cities < SMALLEST_SEARCH:
+            return NoSearch()
+        search = new_search(name, cities, self.terrain.rules.costs.symmetric, self.deadline.passed)
+        return _TourSearch(new_tour(cities), search, np.full((cities, 2), NONE, np.int32), self.best.copy())

@@ -1,0 +1,197 @@
+"""The focused colony: the default on the TSP."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from formicary.agents.colony import Offer, once_for_all
+from formicary.agents.tsp import migration
+from formicary.agents.tsp.colony import SMALLEST_SEARCH, TourColony
+from formicary.agents.tsp.covers import route_along_edges
+from formicary.agents.tsp.eax import new_crossover
+from formicary.agents.tsp.exact import MOST_CITIES, shortest_route
+from formicary.agents.tsp.greedy import greedy_tour
+from formicary.agents.tsp.kicks import Solution, Work, kick_and_anneal, new_kicker
+from formicary.agents.tsp.links import links_of, path_of
+from formicary.agents.tsp.local_search import descend, new_search
+from formicary.agents.tsp.population import Population
+from formicary.agents.tsp.rounds import Rounds
+from formicary.agents.tsp.tour import load, new_tour, unload
+from formicary.core.checks import Array
+from formicary.envs.tsp.problem import TSP
+
+_SMALLEST_KICK = 4
+_SETTLED = 0.2  #: a population has settled when no more than this share of crossovers changes it
+_MERGED = 8  #: the best tour then takes the good components of so many members, and of as many migrants
+_STORED_NAMES = {"kicking_for": "raiding_for", "cities_built": "cities_laid"}
+
+
+class FocusedColony(TourColony):
+    """A hybrid of edge assembly crossover and iterated Lin-Kernighan. It works in rounds: it builds a
+    population, crosses the members until they agree, and kicks the best tour.
+
+    Each round has more members than the one before, and so ends closer to the optimum.
+    """
+
+    saved = (*TourColony.saved, "effort", "round", "kicking_for", "cities_built", "led")
+    problem: TSP
+
+    def prepare(self) -> None:
+        rules, cities, given = self.terrain.rules, self.terrain.places, self.algorithm
+        self._rounds = Rounds(cities, self.colonies, given.ants)
+        self._tour = new_tour(cities)
+        self._search = new_search(given.local_search, cities, rules.costs.symmetric, self.deadline.passed)
+        self._kicker = new_kicker(cities, self.stream, self.visits)
+        crossover = new_crossover(cities, self.stream, self.pheromone, self.visits, self.deadline.passed)
+        self.population = Population(rules, self._tour, crossover, bool(given.alpha))
+        self.best = np.zeros(cities + 1, np.int32)
+        self.effort = 0.0  #: ants so far, for each city of the area
+        self.round = 0
+        self.kicking_for = self._rounds.kick_iterations(0)  #: iterations until the next round
+        self.cities_built = 0  #: towards the next initial member
+        self.led = False  #: whether a colony of a lower number has been heard since crossing last began
+
+    def begin(self) -> None:
+        self.take(self._new_member())
+        if self.problem.cities <= MOST_CITIES:
+            self.take(min(self.best, shortest_route(self.problem), key=self.merger.length))
+
+    @property
+    def phase(self) -> str:
+        if self.kicking_for:
+            return "kicking"
+        return "crossing" if len(self.population.members) else "building"
+
+    def iterate(self, iterations: int = 1) -> Array:
+        history = np.zeros(iterations)
+        for iteration in range(iterations):
+            if self.deadline.passed[0]:
+                history[iteration:] = self.cost
+                break
+            self.solutions += self.algorithm.ants
+            if self.terrain.places >= _SMALLEST_KICK:
+                {"building": self._build, "crossing": self._cross, "kicking": self._kick}[self.phase]()
+            self.effort += self.algorithm.ants / len(self.area)
+            history[iteration] = self.cost
+        return history
+
+    def _generator(self) -> np.random.Generator:
+        """It leaves the stream as it was, so looking at a colony does not change what follows."""
+        return np.random.default_rng([*self.stream.tolist(), len(self.population.initial)])
+
+    def _new_member(self) -> Array:
+        """One more initial member: a random greedy tour, after local search."""
+        problem, generator = self.problem, self._generator()
+        path = self._improved(greedy_tour(problem, self.terrain.rules, generator), generator)
+        # Where the first attempt found no route, later ones would fail as slowly.
+        promising = not problem.infeasible_cost <= self.cost < np.inf
+        if promising and not problem.costs.symmetric and self._misses_edges(path):
+            route = route_along_edges(problem, generator, self.deadline)
+            path = path if route is None else self._improved(route, generator)
+        self.population.add_initial(path)
+        return path
+
+    def _misses_edges(self, path: Array) -> bool:
+        limit = self.problem.infeasible_cost
+        return limit < np.inf and self.merger.length(path) >= limit
+
+    def _improved(self, path: Array, generator: np.random.Generator) -> Array:
+        if self.terrain.places >= SMALLEST_SEARCH:
+            order = np.roll(self.zone, generator.integers(len(self.zone)))
+            load(self._tour, path)
+            # A search that starts at an edge which most members use almost always fails.
+            descend(self.terrain.rules, self._tour, self._search, self.population.common_edges(), order)
+            unload(self._tour, path)
+        return path
+
+    def _build(self) -> None:
+        """A member is built whole, in the iteration by which the ants have earned it."""
+        wanted, population = self._rounds.members(self.round), self.population
+        self.cities_built += self._rounds.cities_built
+        while self.cities_built >= self.terrain.places and len(population.initial) < wanted:
+            if self.deadline.passed[0]:
+                return
+            self.cities_built -= self.terrain.places
+            self._new_member()
+        if len(population.initial) >= wanted:
+            # One colony brings the best tour in for all; more copies would crowd out the rest.
+            population.open(None if self.led else self.best)
+            self.cities_built, self.led = 0, False
+
+    def _cross(self) -> None:
+        population = self.population
+        if population.cross(self._rounds.crossovers, self._generator()) <= _SETTLED:
+            found = [*population.shortest(_MERGED), *map(path_of, population.migrants[:_MERGED])]
+            self.take(self.merger.merge_tours([self.best, *found]))
+            population.migrants = population.migrants[:0].copy()
+            self.kicking_for = self._rounds.kick_iterations(self.round)
+        elif population.lengths.min() < self.cost:
+            self.take(min(self.best, *population.shortest(1), key=self.merger.length))
+
+    def _kick(self) -> None:
+        best, work = Solution(self.best, self.cost), Work(self.area, self.algorithm.ants, self.effort)
+        load(self._tour, self.best)
+        made = kick_and_anneal(self.terrain.rules, self._tour, self._search, self._kicker, best, work)
+        self.solutions -= work.kicks - made
+        kicked = np.empty_like(self.best)
+        unload(self._tour, kicked)
+        # Annealing leaves some places better and some worse; keep the better ones.
+        self.take(self.merger.merge_tours([kicked, self.best]))
+        if self._rounds.has_population:
+            self.kicking_for -= 1
+            if not self.kicking_for:
+                self._next_round()
+
+    def _next_round(self) -> None:
+        # With no room for more members, the same ones would lead to the same tour again.
+        self.population.go_back_to([] if self._rounds.is_full(self.round) else self.population.initial)
+        self.round += 1
+
+    def take(self, tour: Array) -> None:
+        self.best = tour.copy()
+        self.cost = self.merger.length(tour)
+
+    def _welcome(self, solution: Array, cost: float, adopt: bool) -> None:
+        if self.phase == "crossing":
+            earlier = self.population.migrants[: self.colonies - 2][: self._rounds.migrants - 1]
+            self.population.migrants = np.concatenate([links_of(solution)[None], earlier])
+        if adopt and cost < self.cost:
+            self.take(solution)
+
+    def combine(self, offers: Sequence[Offer], unanimous: bool) -> None:
+        own = self.best
+        super().combine(offers, unanimous)
+        taken = self.merger.difference(own, self.best).added.ravel()
+        self.expert_before = self.slots_in_area()
+        self.expert_after = self.expert_before | self.problem.slots_at(self.terrain, taken)
+
+    def emigrants(self) -> migration.Emigration:
+        members = self.population.members
+        chosen = members[self._generator().permutation(len(members))[: self._rounds.sent]]
+        packed = migration.pack(chosen, self.agreed, self.problem.costs.symmetric) if len(members) else []
+        staying = self.kicking_for or 1 + self._rounds.kick_iterations(self.round)
+        return migration.Emigration(self.index, self.round, staying, packed)
+
+    def immigrate(self, offered: Sequence[migration.Emigration]) -> None:
+        """Take some of the others' emigrants as parents B, and begin no round before their senders do."""
+        pooled = once_for_all(offered, lambda: migration.pool(offered))
+        self.led |= next(iter(pooled.rows), self.index) < self.index
+        own = pooled.rows.get(self.index, range(0))
+        if self.phase == "crossing" and len(pooled.tours) > len(own):
+            rows = self._generator().permutation(len(pooled.tours) - len(own))[: self._rounds.migrants]
+            chosen = [pooled.tours[row + len(own) * (row >= own.start)] for row in rows]
+            self.population.migrants = migration.unpack(chosen, self.agreed, self.terrain.places)
+        elif self.phase == "kicking":
+            for number, staying in pooled.staying.items():
+                if number <= self.round:
+                    behind = self._rounds.kick_iterations(self.round) * (number < self.round)
+                    self.kicking_for = max(self.kicking_for, staying + behind)
+
+    def state(self) -> dict[str, Any]:
+        own = {_STORED_NAMES.get(name, name): value for name, value in super().state().items()}
+        return own | self.population.state()
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        super().restore({**state, **{name: state[stored] for name, stored in _STORED_NAMES.items()}})
+        self.population.restore(state, self.checked)

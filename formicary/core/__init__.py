@@ -1,0 +1,1 @@
+"""What every other package stands on: errors and checks, options, the registry, and compiling."""

@@ -1,0 +1,44 @@
+"""How a problem looks, as plain data that figures and pages draw."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from formicary.core.checks import Array
+
+
+class Points(NamedTuple):
+    xy: Array  #: (points, 2)
+    labels: Sequence[str] = ()
+    goals: bool = False  #: whether they stand out
+
+
+class Edges(NamedTuple):
+    xy: Array  #: (points, 2); an edge to a NaN is not drawn
+    ends: Array  #: (edges, 2): rows of `xy`
+
+
+class Cells(NamedTuple):
+    """The cells of a grid that a mask picks, in reading order. The others are walls."""
+
+    mask: Array
+    directions: Array | None = None  #: 0 to 3 from north, or -1 for none
+
+
+class Bars(NamedTuple):
+    boxes: Array  #: (bars, 4): left, bottom, width and height
+
+
+Marks = Points | Edges | Cells | Bars
+
+
+class Scene(NamedTuple):
+    solution: Marks
+    slots: Marks  #: one for each slot, on which pheromone and expertise are shown
+    landmarks: Points | None = None  #: drawn on every picture
+    title: str = "Best solution"
+
+
+def count_of(marks: Marks) -> int:
+    if isinstance(marks, Cells):
+        return int(marks.mask.sum())
+    return len(marks.ends if isinstance(marks, Edges) else marks[0])

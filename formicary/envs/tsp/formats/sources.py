@@ -1,0 +1,127 @@
+"""A TSP from any file or object, with the options that shape it."""
+
+import os
+import re
+from typing import Any
+
+from formicary import data
+from formicary.core.checks import Array, InputError, PathLike, at_most, one_of
+from formicary.envs.formats import headers
+from formicary.envs.formats.files import Source, find, reading
+from formicary.envs.formats.rows import WORKBOOKS
+from formicary.envs.formats.tables import Table
+from formicary.envs.tsp.checks import MAX_MATRIX_CITIES
+from formicary.envs.tsp.formats import layouts, objects, stops, tours, tsplib
+from formicary.envs.tsp.formats.reading import Reading
+from formicary.envs.tsp.problem import METRICS, TSP
+
+# What people mistake for a problem, by how such a file begins.
+_OTHER_THINGS = {
+    r"version [\d.]+\s+\d+\s+\S+\.map\s": "a Moving AI scenario; give its .map file and a --goal",
+    r"HDF\n": "an HDF5 file; for a saved run, use formicary show or resume",
+    r"PK\x03\x04": "a zip archive; unpack it or, if it is a workbook, end its name in .xlsx",
+    r"\s*<(\?xml|gpx|kml|html|!DOCTYPE)": "XML or HTML; save the places as a table",
+    r'\s*\{[^\[]*"(Feature|FeatureCollection)"': "GeoJSON; save the places as a table",
+}
+
+
+def is_tsplib(source: Source) -> bool:
+    return source.suffix != ".csv" and tsplib.looks_like_tsplib(source.head)
+
+
+def _contents(source: Source, how: Reading) -> Any:
+    """A problem, a table, or the Python object that the file holds."""
+    suffix, head, how.name = source.suffix, source.head, source.name
+    if suffix in WORKBOOKS:
+        return layouts.read_table(source, how)
+    if suffix == ".npy":
+        return source.array()
+    for sign, thing in _OTHER_THINGS.items():
+        if re.match(sign, head):
+            raise InputError(f"this is {thing}")
+    if not head.strip() and not source.is_large:
+        raise InputError("the file is empty")
+    if suffix == ".json" or re.match(r'\s*(\{\s*"|\[\s*[\[{])', head):
+        if row := re.search(r"\[\s*\[([^\[\]]*)", head):
+            at_most("cities in a matrix", row[1].count(",") + 1, MAX_MATRIX_CITIES)
+        return source.json()
+    if is_tsplib(source):
+        tsplib.refuse_oversized(head)
+        return tsplib.parse_instance(source.text(), how.name)
+    return layouts.read_table(source, how)
+
+
+def _read(source: Any, how: Reading, roads: TSP | None = None) -> TSP:
+    contents = _contents(source, how) if isinstance(source, Source) else source
+    if roads and not isinstance(contents, TSP):
+        table = contents if isinstance(contents, Table) else objects.table_of(contents)
+        if table and stops.lacks_positions(table):
+            contents, roads = stops.without_positions(table, roads, how), None
+    if not isinstance(contents, TSP):
+        contents = (layouts if isinstance(contents, Table) else objects).problem_in(contents, how)
+    how.refuse_unused()
+    return stops.with_matrix(contents, roads) if roads else contents
+
+
+def _roads(matrix: Any, how: Reading) -> TSP:
+    """It takes the options that only a matrix can mean."""
+    ignored = how.take_ignored()
+    own = [name for name in ignored if name in ("durations", "distances")]
+    if others := [name for name in ignored if name not in own]:
+        how.options["ignore"] = others
+    options = {"ignore": own or None, "directed": how.take("directed")}
+    own_way = Reading("the matrix", how.open_path, _given(options))
+    if isinstance(matrix, str | os.PathLike):
+        with reading(find(matrix)) as source:
+            roads = _read(source, own_way)
+    else:
+        roads = _read(matrix, own_way)
+    if roads.matrix is None:
+        raise InputError(f"matrix must hold distances, but is {roads!r}")
+    return roads
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _measured(problem: TSP, distance: str) -> dict[str, Any]:
+    """What changes when distances are taken from the coordinates in another way."""
+    if problem.coordinates is None:
+        raise InputError(f"{problem.name} has no coordinates to measure a distance on")
+    one_of("distance", distance, [each for each in METRICS if each != "matrix"])
+    own_unit = problem.matrix is None and not problem.geographic and distance != "att"
+    changes = {"metric": distance, "matrix": None, "unit": problem.unit if own_unit else None}
+    first_axis = [name for name, values in problem.columns if values == 0]
+    if distance == "great-circle" and not problem.geographic and headers.columns_for("x", first_axis):
+        # On the globe, x is the longitude.
+        columns = [(name, 1 - own if isinstance(own, int) else own) for name, own in problem.columns]
+        return changes | {"coordinates": problem.coordinates[:, ::-1], "columns": columns}
+    return changes | ({"coordinates": problem.positions} if distance == "great-circle" else {})
+
+
+def read_problem(source: Any, options: dict[str, Any]) -> TSP:
+    route = {name: options.pop(name) for name in ("start", "end", "open_path") if name in options}
+    distance, matrix = options.pop("distance", None), options.pop("matrix", None)
+    if distance is not None and matrix is not None:
+        raise InputError("give distance or matrix, not both")
+    if not isinstance(source, TSP | Source | None):
+        # The labels of a graph or a frame may be numbers or tuples, and names come before positions.
+        route = {name: value if isinstance(value, bool) else str(value) for name, value in route.items()}
+    how = Reading(
+        "cities", bool(route.get("open_path")) or route.get("end") not in (None, route.get("start")), options
+    )
+    roads = None if matrix is None else _roads(matrix, how)
+    how.stops = roads.cities if roads else 0
+    problem = _read(Source(find(data.DEFAULT_PROBLEM)) if source is None else source, how, roads)
+    changes = route | ({} if distance is None else _measured(problem, distance))
+    return problem.replace(**changes) if changes else problem
+
+
+def load_tour(path: PathLike, problem: TSP | None = None) -> Array:
+    """Zero-based cities from a tour file, or from a list of numbers or names.
+
+    Give the `problem` for names, and if its file may number the cities otherwise than 1, 2, 3, ...
+    """
+    with reading(find(path)) as source:
+        return tours.parse_tour(source.text(), problem)

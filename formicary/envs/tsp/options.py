@@ -1,0 +1,32 @@
+"""What a TSP takes, and what its result says."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, TypedDict
+
+from formicary.core.options import Entry, Option
+
+
+class TourOptions(TypedDict, total=False):
+    distance: Annotated[
+        str, Option("euclidean (unrounded) or great-circle, whatever the file says.", metavar="METRIC")
+    ]
+    start: Annotated[str | Any, Option("The first city, by name or zero-based number.", metavar="CITY")]
+    end: Annotated[str | Any, Option("The last city; makes the route an open path.", metavar="CITY")]
+    open_path: Annotated[bool, Option("Do not return to the first city.", flag="--open")]
+    matrix: Annotated[
+        str | Any, Option("The distances between the stops, such as OSRM's reply.", metavar="FILE")
+    ]
+    names: Annotated[str, Option("The column that names the cities.", metavar="COLUMN")]
+    ignore: Annotated[
+        str | Sequence[str], Option("Columns that shall not count.", metavar="COLUMN", repeatable=True)
+    ]
+    sheet: Annotated[str, Option("The sheet of a workbook.", metavar="NAME")]
+    directed: Annotated[bool, Option("Whether listed edges are one-way.", flag="--directed/--undirected")]
+
+
+class TourScore:
+    length = Entry[float]("TSP: the route's length.")
+    unit = Entry[str | None]("TSP: the unit of the length, if it is known.")
+    gap = Entry[float | None]("TSP: percent above the published optimum, if there is one.")
+    tour = Entry[list[int]]("TSP: the route, zero-based in the order of the input.")
+    names = Entry[list[str]]("TSP: the route by name, if the cities have names.")
