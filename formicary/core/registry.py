@@ -26,6 +26,10 @@ _known: dict[str, list[tuple[str, Any]]] = {role: [] for role in ROLES}
 _providers: dict[str, list[str]] = {role: [] for role in ROLES}
 
 
+def built_in(thing: Any) -> bool:
+    return bool(thing.__module__.startswith("formicary."))
+
+
 def register(name: str) -> Callable[[Part], Part]:
     """Class decorator: let options and run files refer to a problem, an algorithm or a part by this name."""
 
@@ -37,8 +41,7 @@ def register(name: str) -> Callable[[Part], Part]:
             )
         for role in roles:
             # A user's class comes before ours of the same name, whichever is imported first.
-            ours = part.__module__.startswith("formicary.")
-            _known[role].insert(len(_known[role]) if ours else 0, (name, part))
+            _known[role].insert(len(_known[role]) if built_in(part) else 0, (name, part))
         if "family" in roles:
             part.registered_as(name)  # type: ignore[attr-defined]
         return part

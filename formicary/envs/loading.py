@@ -33,7 +33,13 @@ def _read(source: Any, kind: str | None, options: dict[str, Any]) -> Problem:
     else:
         family = registry.find("family", kind)
     _refuse_foreign(family, options)
-    return family.read(source, **options)
+    declared = options_of(family.read)
+    plain = {
+        name: declared[name].checked(value)
+        for name, value in options.items()
+        if set(declared[name].kinds) <= {int, float, bool} and not declared[name].listed
+    }
+    return family.read(source, **options | plain)
 
 
 @spelt_out

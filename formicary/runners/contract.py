@@ -12,7 +12,6 @@ from formicary.agents import catalogue
 from formicary.agents.learner import Learner, flat_copy, nested
 from formicary.core import registry
 from formicary.core.checks import Array, InputError
-from formicary.core.compiled import interpreted
 from formicary.envs.loading import load
 from formicary.envs.problem import HERE, NONE, STEPS, Problem, Terrain, Walk
 from formicary.envs.scene import count_of
@@ -39,7 +38,7 @@ def _insist(condition: Any, fault: str) -> None:
 def _in_python(owner: Any, method: Callable[..., Any], *arguments: Any) -> Any:
     """There NumPy checks every index, as compiled code does not."""
     try:
-        return interpreted(method)(owner, *arguments)
+        return method(owner, *arguments)
     except IndexError as error:
         line = traceback.extract_tb(error.__traceback__)[-1]
         place = f"{line.name}, line {line.lineno} of {Path(line.filename).name}"

@@ -70,13 +70,9 @@ def resume(path: PathLike, **options: Unpack[ResumeOptions]) -> Result:
             writer.carry_on(replay.file, config)
             best = replay.file.best() if replay.file.has_best else None
             quick = best if best and best["colony"] == NONE else None
-            seconds = (
-                session.checkpoint.progress.seconds
-                if session.checkpoint
-                else quick["seconds"]
-                if quick
-                else 0
-            )
+            seconds = (quick or {}).get("seconds", 0)
+            if session.checkpoint:
+                seconds = session.checkpoint.progress.seconds
             return Beginning(
                 replay.problem, config, replay.file.candidates, float(seconds), quick, replay.file.history
             )

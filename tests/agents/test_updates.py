@@ -1,6 +1,7 @@
 """Each rule beside its formula, on five cities that have every edge as a candidate."""
 
 import numpy as np
+import own_algorithm
 import pytest
 from scipy import stats
 
@@ -83,6 +84,31 @@ def test_max_min_ant_system(deposit):
         most, root = 1 / (0.4 * best[1]), 0.05 ** (1 / 5)
         tau = np.clip(0.6 * tau + used / length, most * (1 - root) / ((5 / 2 - 1) * root), most)
         assert as_matrix(colony, colony.pheromone)[EDGES] == pytest.approx(tau[EDGES])
+
+
+def test_rank_based_ant_system():
+    colony = formicary.make_colony(PROBLEM, own_algorithm.RankBased, ants=4, ranks=3, tau0=0.5, beta=0)
+    tau, all_ants = np.full((5, 5), 0.5), []
+    for _ in range(4):
+        all_ants += (ants := sorted((send_ant(colony) for _ in range(4)), key=lambda ant: ant[1]))
+        best = min(all_ants, key=lambda ant: ant[1])
+        tau = 0.9 * tau + 3 * best[0] / best[1] + 2 * ants[0][0] / ants[0][1] + ants[1][0] / ants[1][1]
+        assert as_matrix(colony, colony.pheromone)[EDGES] == pytest.approx(tau[EDGES])
+
+
+def test_wolf_learns_faster_while_it_is_losing():
+    colony = formicary.make_colony(PROBLEM, "wolf", ants=2, rho=0.1, haste=3, tau0=0.05, beta=0)
+    tau, ants, means, rates = np.full((5, 5), 0.05), [], [], set()
+    for _ in range(12):
+        ants += [send_ant(colony) for _ in range(2)]
+        mean = (ants[-1][1] + ants[-2][1]) / 2
+        rate = 0.1 if means and mean < np.mean(means) else 0.3
+        means.append(mean)
+        rates.add(rate)
+        best, length = min(ants, key=lambda ant: ant[1])
+        tau += rate * (np.where(best, 1 / length, 0.05) - tau)
+        assert as_matrix(colony, colony.pheromone)[EDGES] == pytest.approx(tau[EDGES])
+    assert len(rates) == 2
 
 
 def test_max_min_restarts_when_idle():

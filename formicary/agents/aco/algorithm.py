@@ -12,6 +12,7 @@ from formicary.agents.aco.trail import Ants, Trail
 from formicary.agents.learner import Algorithm, Context, Learner
 from formicary.core.checks import Array, InputError, one_of
 from formicary.core.compiled.decorators import expose
+from formicary.core.registry import built_in
 from formicary.envs.problem import Problem
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -105,12 +106,12 @@ def _left_to_python(self: Any, trail: Trail, ants: Any = None) -> None:
 
 @functools.cache
 def _bundle_type(kind: type, fields: tuple[str, ...]) -> Any:
-    bundle: Any = collections.namedtuple("Compiled", fields, module=kind.__module__)  # type: ignore[misc]
+    bundle: Any = collections.namedtuple(kind.__name__, fields, module=kind.__module__)  # type: ignore[misc]
     # The kernel cache finds the type again by this name.
     bundle.__qualname__, kind.Compiled = f"{kind.__qualname__}.Compiled", bundle  # type: ignore[attr-defined]
     for name, method in inspect.getmembers(kind, inspect.isfunction):
         if is_compiled(method):
-            expose(bundle, name, method, allocating=not method.__module__.startswith("formicary."))
+            expose(bundle, name, method, allocating=not built_in(method))
         elif name in _COMPILED_ONLY:
             raise InputError(
                 f"{kind.__name__}.{name} runs inside the ants' walk, so mark it @formicary.compiled"

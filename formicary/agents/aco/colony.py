@@ -13,6 +13,7 @@ from formicary.agents.aco.transition import GREATEST_WEIGHT, LEAST_WEIGHT
 from formicary.agents.stepping import SteppingColony
 from formicary.core.checks import Array, InputError, at_most
 from formicary.core.compiled import specialised
+from formicary.core.registry import built_in
 from formicary.envs.problem import NONE, Problem, without_cached
 
 _MOST_KEPT_MOVES = 1_000_000_000
@@ -50,12 +51,12 @@ class AntColony(SteppingColony):
         self.memory = np.zeros(algorithm.memory_size(slots))
         self.saved += ("memory",) * bool(len(self.memory))
         self._search = self.local_search()
-        by_walk = _has_method(terrain.rules, "option_heuristic")
+        by_walk, weights = _has_method(terrain.rules, "option_heuristic"), np.zeros(slots, np.float32)
         self.trail = Trail(
             self.pheromone,
             self.visits,
             heuristic=terrain.heuristic.astype(float),
-            weights=np.zeros(slots, np.float32),
+            weights=weights,
             reverse=np.arange(slots, dtype=np.uint32) if terrain.twins is None else terrain.twins,
             pending=np.zeros(slots),
             memory=self.memory,
@@ -64,7 +65,7 @@ class AntColony(SteppingColony):
             unit=1.0,
             least_cost=1.0,
             ceiling=np.zeros(1),
-            by_walk=HeuristicByWalk(1.0, np.zeros(slots, np.float32)) if by_walk else FixedHeuristic(),
+            by_walk=HeuristicByWalk(1.0, weights.copy()) if by_walk else FixedHeuristic(weights),
         )
         self.ants = Ants(
             np.full((kept, moves), NONE, np.int32),
@@ -156,10 +157,7 @@ class AntColony(SteppingColony):
             self.solutions += self._insist(self._run(self._parts, starts, stride, self._weigh_in_python()))
             self._update_in_python()
         self.cost = float(self.costs[BEST])
-        if (
-            not type(algorithm).__module__.startswith("formicary.")
-            and not 0 <= self.pheromone.min() <= self.pheromone.max() < np.inf
-        ):
+        if not (built_in(type(algorithm)) or 0 <= self.pheromone.min() <= self.pheromone.max() < np.inf):
             raise InputError(
                 f"{type(algorithm).__name__}.update left pheromone that is negative or not finite"
             )

@@ -61,10 +61,10 @@ class OwnSearch(NamedTuple):
 
 @compiled_methods
 class FixedHeuristic(NamedTuple):
-    nothing: int = 0
+    present: Array  #: the trail's own weights
 
-    def weights(self, rules: Rules, walk: Walk, by_slot: Array) -> Array:
-        return by_slot
+    def weigh_options(self, rules: Rules, walk: Walk, by_slot: Array) -> None:
+        pass
 
 
 @compiled_methods
@@ -72,7 +72,7 @@ class HeuristicByWalk(NamedTuple):
     beta: float
     present: Array  #: weights by slot, of which only the present options' are up to date
 
-    def weights(self, rules: Any, walk: Walk, by_slot: Array) -> Array:
+    def weigh_options(self, rules: Any, walk: Walk, by_slot: Array) -> None:
         for option in range(rules.options(walk)):
             slot = rules.slot(walk, option)
             legal = walk.allowed[rules.action(walk, option)]
@@ -82,7 +82,6 @@ class HeuristicByWalk(NamedTuple):
                 else 0.0
             )
             self.present[slot] = min(weight, GREATEST_WEIGHT) if weight > LEAST_WEIGHT else LEAST_WEIGHT
-        return self.present
 
 
 @kernel
@@ -154,8 +153,8 @@ def retrace(rules: Rules, walk: Walk, ants: Ants, path: Array, strict: bool) -> 
 
 @helper
 def _decide(rules: Rules, walk: Walk, trail: Trail, ants: Ants) -> tuple[int, int]:
-    weights = trail.by_walk.weights(rules, walk, trail.weights)
-    choice = Choice(weights, ants.q0, ants.stream, ants.sums, trail.heuristic, trail.ceiling[0])
+    trail.by_walk.weigh_options(rules, walk, trail.weights)
+    choice = Choice(trail.by_walk.present, ants.q0, ants.stream, ants.sums, trail.heuristic, trail.ceiling[0])
     option = choose_next(rules, walk, choice)
     if option == NONE:
         return signed(rules.fallback(walk)), NONE

@@ -9,7 +9,7 @@ import numpy as np
 
 from formicary.agents.aco.transition import GREATEST_WEIGHT, LEAST_WEIGHT, power
 from formicary.core.checks import Array
-from formicary.core.compiled import compiled_methods, helper, kernel, unsigned, unsigned32
+from formicary.core.compiled import compiled_methods, helper, kernel, unsigned
 from formicary.envs.problem import NONE
 
 # Rows of `Ants.records` and entries of `Ants.record_costs`, which also holds the best of all.
@@ -21,9 +21,11 @@ _ROUNDING = 1.0001  #: keeps a bound on weights true after they are rounded to f
 @kernel
 def add_along(levels: Array, reverse: Array, slots: Array, amount: float) -> None:
     for step in range(len(slots)):
-        if slots[step] != NONE:
-            slot = unsigned32(slots[step])
+        slot = unsigned(slots[step])
+        if slot < unsigned(len(levels)):
             levels[slot] = levels[reverse[slot]] = levels[slot] + amount
+        elif slots[step] != NONE:
+            raise IndexError("a deposit names a slot that the trail does not have")
 
 
 @kernel

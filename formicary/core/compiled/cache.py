@@ -77,8 +77,11 @@ class KernelCache(caching.FunctionCache):
         super().__init__(function)
         self._cache_file = _KernelFiles(Path(self.cache_path, self._impl.filename_base))  # type: ignore[assignment]
 
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        return super().load_overload(sig, target_context) if all(map(_is_built_in, sig)) else None
+
     def save_overload(self, sig: Any, data: Any) -> None:
-        if all(_is_built_in(kind) for kind in sig):
+        if all(map(_is_built_in, sig)):
             # A full disk costs the next run a compilation, and this run nothing.
             with contextlib.suppress(OSError):
                 super().save_overload(sig, data)

@@ -3,11 +3,11 @@
 import functools
 import inspect
 from collections.abc import Callable
-from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
+from numba.core.registry import CPUDispatcher
 from numba.core.typing import templates
 from numba.extending import overload_method
 
@@ -18,7 +18,6 @@ Bundle = TypeVar("Bundle", bound=type)
 
 # Without `_nrt=False`, each bundle of arrays passed to a helper costs 50 ns in reference counts.
 _COMMON: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_INNER: dict[str, Any] = {**_COMMON, "no_cpython_wrapper": True}
 
 
 def _compile(function: Function, **options: Any) -> Any:
@@ -42,14 +41,27 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
+class _Inner(CPUDispatcher):
+    """Its machine code has no entry for Python, which runs the plain function instead."""
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.py_func(*arguments)
+
+
+def _inner(function: Function, inlined: bool) -> Function:
+    dispatcher = _compile(function, forceinline=inlined, no_cpython_wrapper=True, **_COMMON)
+    dispatcher.__class__ = _Inner
+    return cast(Function, dispatcher)
+
+
 def helper(function: Function) -> Function:
-    """Compile a small function that only compiled code may call, inlined into its callers."""
-    return cast(Function, _compile(function, forceinline=True, **_INNER))
+    """Compile a small function for compiled code, inlined into its callers."""
+    return _inner(function, inlined=True)
 
 
 def routine(function: Function) -> Function:
-    """Compile a larger function that only compiled code may call."""
-    return cast(Function, _compile(function, forceinline=False, **_INNER))
+    """Compile a larger function for compiled code."""
+    return _inner(function, inlined=False)
 
 
 def specialised(function: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
@@ -59,24 +71,6 @@ def specialised(function: Callable[..., Any], *arguments: Any) -> Callable[..., 
 
 def bind(function: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
     return functools.partial(specialised(function, *arguments), *arguments)
-
-
-class _PlainNames(dict[str, Any]):
-    """A module's names, with each compiled function as plain Python."""
-
-    def __init__(self, names: dict[str, Any]) -> None:
-        super().__init__()
-        self._names = names
-
-    def __missing__(self, name: str) -> Any:
-        value = self._names[name]
-        return interpreted(value.py_func) if hasattr(value, "py_func") else value
-
-
-def interpreted(function: Any) -> Callable[..., Any]:
-    """A function that calls plain Python where it would call compiled code."""
-    names = _PlainNames(function.__globals__)
-    return FunctionType(function.__code__, names, None, function.__defaults__, function.__closure__)
 
 
 #: numba knows a method by its name alone, whatever the tuple, so each goes by an alias of its own.

@@ -74,13 +74,11 @@ class Command(click.Command):
         self._declared, self._fixed = declared, [*self.params, plugin]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        for word, following in zip(args, [*args[1:], None], strict=True) if args else ():
-            if (
-                name := following
-                if word == "--plugin"
-                else word.partition("=")[2] * word.startswith("--plugin=")
-            ):
-                _import_plugin(name)
+        # The other options cannot be parsed before the plugins have declared theirs.
+        early = click.Command(None, params=[click.Option(["--plugin"], multiple=True)], add_help_option=False)
+        found = early.make_context(None, list(args), ignore_unknown_options=True, allow_extra_args=True)
+        for name in found.params["plugin"]:
+            _import_plugin(name)
         self.params = [
             *(_option(each) for each in self._declared().values() if each.option.flag != ""),
             *self._fixed,
