@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -123,19 +123,32 @@ class Arena:
         return flat if self.form == "flat" else {"action_mask": mask.copy(), _FLAT_KEYS[self.form]: flat}
 
     @functools.cached_property
-    def _copiers(self) -> list[tuple[str, Any]]:
-        return [
-            (name, functools.partial(live.__getitem__, 0) if live.ndim == 1 else live[0].copy)
-            for name, (_, live) in self.sights.items()
-        ]
+    def see_first(self) -> Callable[[], tuple[Any, dict[str, Any]]]:
+        """Call it for the first lane's observation and `info`. All that can be is looked up beforehand."""
+        copiers = [(name, _copier(live)) for name, (_, live) in self.sights.items()]
+        position, mask = _copier(self.positions), self.lanes.allowed[0]
+        plain, (blank, blank_arrays) = self.form == "dict", self.no_outcome
 
-    def observe_first(self) -> Any:
-        if self.form == "dict":
+        def see() -> tuple[Any, dict[str, Any]]:
+            info = blank.copy()
+            for name, copies in blank_arrays:
+                info[name] = next(copies)
+            info["position"] = position()
+            if not plain:
+                info["action_mask"] = mask.copy()
+                return self._beside_mask(self.flat()[0], mask), info
             observation = {}
-            for name, copy in self._copiers:  # a loop is quicker than a comprehension in Python 3.11
+            for name, copy in copiers:  # a loop is quicker than a comprehension in Python 3.11
                 observation[name] = copy()
-            return observation
-        return self._beside_mask(self.flat()[0], self.lanes.allowed[0])
+            info["action_mask"] = observation["action_mask"]
+            return observation, info
+
+        return see
+
+    @functools.cached_property
+    def step_first(self) -> tuple[memoryview, Any, memoryview]:
+        """The actions, `step` and the rewards. A memoryview reads and writes one number sooner than NumPy."""
+        return self.lanes.actions.data, self.step, self.lanes.rewards.data
 
     def seed(self, seeds: list[int | None], generator: np.random.Generator) -> None:
         """With no seed at all, the lanes go on as they were, unless the env has a new `generator`.
@@ -165,20 +178,14 @@ class Arena:
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
     @functools.cached_property
-    def no_outcome(self) -> dict[str, Any]:
-        """What stands for an outcome until there is one, since recorders need the same keys at every step."""
-        columns = self.task.outcome(self.lanes, np.zeros(0, int))
-        return {
+    def no_outcome(self) -> tuple[dict[str, Any], list[tuple[str, Iterator[Array]]]]:
+        """What stands for an outcome until there is one, since recorders need the same keys at every step:
+        its numbers, and endless copies of its arrays."""
+        blank = {
             name: np.full(values.shape[1:], np.inf if values.dtype.kind == "f" else NONE, values.dtype)[()]
-            for name, values in columns.items()
+            for name, values in self.task.outcome(self.lanes, np.zeros(0, int)).items()
         }
-
-    @functools.cached_property
-    def blank_tours(self) -> Iterator[Array]:
-        """Endless copies of the tour in `no_outcome`. Making them about 8 kB at a time is quicker."""
-        tour = self.no_outcome["tour"]
-        block = np.tile(tour, (1 + 8192 // tour.nbytes, 1))
-        return itertools.chain.from_iterable(map(np.copy, itertools.repeat(block)))
+        return blank, [(name, _copies(value)) for name, value in blank.items() if value.ndim]
 
     def bad_action(self, action: Any) -> InputError:
         return InputError(
@@ -203,7 +210,25 @@ class Arena:
         return None
 
 
+def _copier(live: Array) -> Callable[[], Any]:
+    return functools.partial(live.__getitem__, 0) if live.ndim == 1 else live[0].copy
+
+
+def _copies(array: Array) -> Iterator[Array]:
+    """Making them about 8 kB at a time is quicker."""
+    block = np.repeat(array[None], 1 + 8192 // array.nbytes, axis=0)
+    return itertools.chain.from_iterable(map(np.copy, itertools.repeat(block)))
+
+
+def spread(dicts: list[Any], columns: Iterable[tuple[str, Any]]) -> list[Any]:
+    """Give each dict its row of every named column."""
+    for name, rows in columns:
+        for own, row in zip(dicts, rows, strict=False):
+            own[name] = row
+    return dicts
+
+
 def by_lane(observations: Any) -> list[Any]:
     if not isinstance(observations, dict):
         return list(observations)
-    return [dict(zip(observations, row, strict=False)) for row in zip(*observations.values(), strict=True)]
+    return spread([{} for _ in range(len(observations["action_mask"]))], observations.items())

@@ -10,7 +10,7 @@ from gymnasium.error import ResetNeeded
 from pettingzoo import ParallelEnv
 
 from formicary.core.checks import Array, InputError, known_names, one_of, whole_number
-from formicary.envs.faces.arena import Arena, by_lane
+from formicary.envs.faces.arena import Arena, by_lane, spread
 from formicary.envs.faces.common import Face, WithUnlisted
 from formicary.envs.faces.trail import SharedTrail
 from formicary.envs.problem import HERE
@@ -109,22 +109,15 @@ class ColoniesEnv(Face, ParallelEnv):
         return self._of_agents(by_lane(arena.observe())), self._of_agents(self.infos_by_lane())
 
     def infos_by_lane(self) -> list[dict[str, Any]]:
-        arena, blank = self.arena, self.arena.no_outcome
-        masks, infos = arena.lanes.allowed.copy(), []
+        arena, (blank, blank_arrays) = self.arena, self.arena.no_outcome
+        masks, columns = arena.lanes.allowed.copy(), [("position", arena.positions.copy()), *blank_arrays]
+        if arena.form == "flat":
+            return spread([blank.copy() for _ in range(arena.count)], [*columns, ("action_mask", masks)])
         # TorchRL fails on a mask that is listed both here and in the observation.
-        listed = arena.form == "flat"
-        for mask, position in zip(masks, arena.positions.copy(), strict=True):
-            info: Any = blank.copy() if listed else WithUnlisted(blank)
-            info["position"] = position
-            if listed:
-                info["action_mask"] = mask
-            else:
-                info.unlisted = {"action_mask": mask}
-            infos.append(info)
-        if "tour" in blank:
-            for info, tour in zip(infos, arena.blank_tours, strict=False):
-                info["tour"] = tour
-        return infos
+        infos = list(map(WithUnlisted, [blank] * arena.count))
+        for info, mask in zip(infos, masks, strict=False):
+            info.unlisted = {"action_mask": mask}
+        return spread(infos, columns)
 
     def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
         arena, lanes = self.arena, self.arena.lanes

@@ -1,7 +1,6 @@
 """The Gymnasium environment."""
 
 import inspect
-import operator
 from typing import Any
 
 import gymnasium
@@ -50,40 +49,32 @@ class SingleEnv(Face, gymnasium.Env):
         if options and options.get("start") is not None:
             arena.reset(starts=arena.task.place(options["start"]), fresh=False)
         self._running = True
-        return self._see()
-
-    def _see(self) -> tuple[Any, dict[str, Any]]:
-        arena = self.arena
         if self.render_mode == "human":
             self.render()
-        position, observation = arena.positions[0], arena.observe_first()
-        mask = arena.lanes.allowed[0].copy() if arena.form == "flat" else observation["action_mask"]
-        info = arena.no_outcome.copy()
-        info["action_mask"] = mask
-        info["position"] = position.copy() if position.ndim else position
-        if "tour" in info:
-            info["tour"] = next(arena.blank_tours)
-        return observation, info
+        return arena.see_first()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        arena, lanes = self.arena, self.arena.lanes
+        arena = self.arena
         if not self._running:
             raise ResetNeeded("call reset before step, and again when an episode has ended")
+        actions, step, rewards = arena.step_first
         try:
-            lanes.actions[0] = operator.index(action)
-        except (TypeError, OverflowError):
+            actions[0] = action
+        except (TypeError, ValueError):
             raise arena.bad_action(action) from None
-        endings = arena.step()
+        endings = step()
         if endings < 0:
             raise arena.bad_action(action)
-        observation, info = self._see()
+        if self.render_mode == "human":
+            self.render()
+        observation, info = arena.see_first()
         if not endings:
-            return observation, lanes.rewards.item(), False, False, info
+            return observation, rewards[0], False, False, info
         self._running = False
-        terminated, truncated = lanes.ended[0].tolist()
+        terminated, truncated = arena.lanes.ended[0].tolist()
         if terminated:
             info |= arena.outcomes(np.zeros(1, int))[0]
-        return observation, lanes.rewards.item(), terminated, truncated, info
+        return observation, rewards[0], terminated, truncated, info
 
     def action_masks(self) -> Array:
         return self.arena.lanes.allowed[0].astype(bool)
