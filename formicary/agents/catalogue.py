@@ -1,7 +1,6 @@
 """From options to algorithms with nothing left open."""
 
 import dataclasses
-import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,17 +13,14 @@ from formicary.core.options import Declared, given, options_of
 from formicary.envs.loading import load
 from formicary.envs.problem import Problem, Terrain
 
-_USUAL = options_of(AlgorithmOptions)
 
-
-@functools.cache
 def parameters_of(kind: type) -> dict[str, Declared]:
-    return options_of(kind, _USUAL)
+    return options_of(kind, AlgorithmOptions)
 
 
 def algorithm_options() -> dict[str, Declared]:
     """Those of every algorithm that is registered."""
-    found = dict(_USUAL)
+    found = dict(options_of(AlgorithmOptions))
     for _, kind in registry.classes("algorithm"):
         found |= {
             name: each._replace(listed=True)

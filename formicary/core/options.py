@@ -1,6 +1,7 @@
 """Options, each declared once by an annotation. Checks, `help()` and the command line all follow from it."""
 
 import dataclasses
+import functools
 import inspect
 import math
 import textwrap
@@ -69,11 +70,13 @@ def _declared(name: str, annotation: Any, usual: Option) -> Declared:
     return Declared(name, tuple(kinds), listed, option)
 
 
-def options_of(owner: Any, usual: Mapping[str, Declared] | None = None) -> dict[str, Declared]:
-    """Those of a TypedDict, a dataclass, or a function's parameters that have defaults.
+@functools.cache
+def options_of(owner: Any, usual: type | None = None) -> dict[str, Declared]:
+    """Those of a TypedDict, a dataclass, or a function's parameters that have defaults. Do not change them.
 
-    One without an `Option` of its own has that of its namesake among the `usual` ones.
+    One without an `Option` of its own has that of its namesake among those of `usual`.
     """
+    namesakes = options_of(usual) if usual else {}
     hints, found = typing.get_type_hints(owner, include_extras=True), {}
     if dataclasses.is_dataclass(owner):
         hints = {field.name: hints[field.name] for field in dataclasses.fields(owner)}
@@ -81,11 +84,11 @@ def options_of(owner: Any, usual: Mapping[str, Declared] | None = None) -> dict[
         parameters = inspect.signature(owner).parameters.values()
         for each in parameters:
             if each.kind is each.VAR_KEYWORD and typing.get_origin(hints.get(each.name)) is typing.Unpack:
-                found = options_of(hints[each.name].__args__[0])
+                found = options_of(hints[each.name].__args__[0]).copy()
         optional = [each for each in parameters if each.default is not each.empty]
         hints = {each.name: hints.get(each.name, type(each.default)) for each in optional}
     for name, hint in hints.items():
-        found[name] = _declared(name, hint, usual[name].option if usual and name in usual else Option())
+        found[name] = _declared(name, hint, namesakes[name].option if name in namesakes else Option())
     return found
 
 

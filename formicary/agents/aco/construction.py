@@ -161,12 +161,6 @@ def _decide(rules: Rules, walk: Walk, trail: Trail, ants: Ants) -> tuple[int, in
     return signed(rules.action(walk, option)), signed(rules.slot(walk, option))
 
 
-@helper
-def _advance(rules: Rules, walk: Walk, ants: Ants, action: int, slot: int) -> None:
-    ants.records[WALKING, unsigned(walk.at[STEPS])] = slot
-    ants.record_costs[WALKING] += take_step(rules, walk, action)
-
-
 @routine
 def _come_home(rules: Rules, walk: Walk, trail: Trail, ants: Ants, algorithm: Any, search: Any) -> int:
     """Return 0, or how the problem broke its contract."""
@@ -207,6 +201,16 @@ def _walking(rules: Rules, walk: Walk) -> bool:
     return walk.at[STEPS] + 1 < len(walk.path) and not rules.finished(walk)
 
 
+@routine
+def _construct(rules: Rules, walk: Walk, trail: Trail, ants: Ants, start: int) -> None:
+    start_walk(rules, walk, start)
+    cost, slots = 0.0, ants.records[WALKING]
+    while _walking(rules, walk):
+        action, slots[unsigned(walk.at[STEPS])] = _decide(rules, walk, trail, ants)
+        cost += take_step(rules, walk, action)
+    ants.record_costs[WALKING] = cost
+
+
 @kernel
 def run_iterations(parts: Parts, starts: Array, history: Array, weighed: bool) -> int:
     """Return how many ants walked, or how the problem broke its contract.
@@ -218,11 +222,7 @@ def run_iterations(parts: Parts, starts: Array, history: Array, weighed: bool) -
     for iteration in range(len(history)):
         _begin_iteration(trail, ants, algorithm, not (algorithm.keeps_weights if iteration else weighed))
         while True:
-            start_walk(rules, walk, starts[below(ants.stream, len(starts))])
-            ants.record_costs[WALKING] = 0
-            while _walking(rules, walk):
-                action, slot = _decide(rules, walk, trail, ants)
-                _advance(rules, walk, ants, action, slot)
+            _construct(rules, walk, trail, ants, starts[below(ants.stream, len(starts))])
             fault = _come_home(rules, walk, trail, ants, algorithm, search)
             if fault:
                 return fault
@@ -260,7 +260,7 @@ def decide(rules: Rules, walk: Walk, trail: Trail, ants: Ants) -> int:
 def advance(parts: Parts, action: int) -> tuple[int, float]:
     """Take one step. Return 1 if the ant walks on, 0 if it is home, or else a fault; and the step's cost."""
     rules, walk, trail, ants, algorithm, search = parts
-    before = ants.record_costs[WALKING]
-    _advance(rules, walk, ants, action, _slot_of(rules, walk, action))
-    cost = ants.record_costs[WALKING] - before
+    ants.records[WALKING, walk.at[STEPS]] = _slot_of(rules, walk, action)
+    cost = take_step(rules, walk, action)
+    ants.record_costs[WALKING] += cost
     return 1 if _walking(rules, walk) else _come_home(rules, walk, trail, ants, algorithm, search), cost

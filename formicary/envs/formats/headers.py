@@ -74,4 +74,5 @@ def axes_in(header: Sequence[str]) -> list[tuple[str, str]]:
 
 def names_columns(header: Sequence[str]) -> bool:
     """Whether a row is the header of a list of places or of edges."""
-    return bool(axes_in(header)) or has_pair(header, ("from", "to"))
+    words = [name for name in header[:_WIDEST] if name and not name[0].isdecimal()]
+    return len(words) > 1 and any(has_pair(words, pair) for pair in (*AXES, ("from", "to")))
