@@ -1,6 +1,9 @@
 """ACS, Ant System and MAX-MIN beside ACOTSP, and the cost of an AOE sync."""
 
+import dataclasses
+import runpy
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -58,6 +61,32 @@ def tours():
         table("Tours a second, without local search", header, (row(*case) for case in cases))
 
 
+def own_algorithm():
+    """The example's rank-based Ant System beside `as`, in turns."""
+    compiled = runpy.run_path(str(Path(__file__).parents[1] / "examples/own_algorithm.py"))["RankBased"]
+
+    @dataclasses.dataclass(frozen=True)
+    class Plain(compiled):
+        def update(self, trail, ants):
+            compiled.update(self, trail, ants)
+
+    def row(name):
+        options = {"colonies": 1, "iterations": ITERATIONS[name]}
+        runs = [
+            [formicary.solve(name, algorithm=each, seed=seed, **options) for each in ("as", compiled, Plain)]
+            for seed in range(8)
+        ]
+        rates = np.array([[run.solutions / run.seconds for run in turn] for turn in runs[1:]])
+        return (
+            name,
+            np.median(rates[:, 0]),
+            *(f"{each:.2f}" for each in np.median(rates.T[1:] / rates.T[0], 1)),
+        )
+
+    header = ["Instance", "Tours/s of as", "rank over as, compiled", "In NumPy"]
+    table("An algorithm from outside the package", header, map(row, ITERATIONS))
+
+
 def local_search():
     def row(name):
         theirs = mean_gap(name, [peers.acotsp_max_min(name, seed, 10) for seed in SEEDS], 10)
@@ -94,4 +123,4 @@ def aoe():
 
 
 if __name__ == "__main__":
-    run_parts(tours, local_search, aoe)
+    run_parts(tours, own_algorithm, local_search, aoe)

@@ -15,9 +15,9 @@ from formicary.agents.aco.trail import (
     Ants,
     Trail,
     allow_for,
-    usual_weight,
+    pheromone_factor,
 )
-from formicary.agents.aco.transition import GREATEST_WEIGHT, LEAST_WEIGHT, Choice, choose_next, power
+from formicary.agents.aco.transition import Choice, bounded, choose_next, power
 from formicary.core.checks import Array
 from formicary.core.compiled import compiled_methods, helper, kernel, routine, signed, unsigned, unsigned32
 from formicary.core.compiled.randomness import below
@@ -81,19 +81,19 @@ class HeuristicByWalk(NamedTuple):
                 if legal
                 else 0.0
             )
-            self.present[slot] = min(weight, GREATEST_WEIGHT) if weight > LEAST_WEIGHT else LEAST_WEIGHT
+            self.present[slot] = bounded(weight)
 
 
 @kernel
 def weigh(trail: Trail, ordered: bool) -> None:
     for slot in range(len(trail.weights)):
-        trail.weights[slot] = usual_weight(trail, slot)
+        trail.weights[slot] = bounded(pheromone_factor(trail, trail.pheromone[slot]) * trail.heuristic[slot])
     trail.ceiling[0] = 0 if ordered else np.inf
     if ordered:
         highest = 0.0
         for level in trail.pheromone:
             highest = max(highest, level)
-        allow_for(trail, highest)
+        allow_for(trail, pheromone_factor(trail, highest))
 
 
 @routine
@@ -106,8 +106,7 @@ def _begin_iteration(trail: Trail, ants: Ants, algorithm: Any, stale: bool) -> N
         if algorithm.own_weights and ants.learning:
             algorithm.choice_weights(trail)
             for slot in range(len(trail.weights)):
-                weight = trail.weights[slot]
-                trail.weights[slot] = min(weight, GREATEST_WEIGHT) if weight > LEAST_WEIGHT else LEAST_WEIGHT
+                trail.weights[slot] = bounded(trail.weights[slot])
 
 
 @routine
@@ -161,7 +160,7 @@ def _decide(rules: Rules, walk: Walk, trail: Trail, ants: Ants) -> tuple[int, in
     return signed(rules.action(walk, option)), signed(rules.slot(walk, option))
 
 
-@routine
+@helper
 def _come_home(rules: Rules, walk: Walk, trail: Trail, ants: Ants, algorithm: Any, search: Any) -> int:
     """Return 0, or how the problem broke its contract."""
     if not rules.finished(walk):
@@ -201,7 +200,7 @@ def _walking(rules: Rules, walk: Walk) -> bool:
     return walk.at[STEPS] + 1 < len(walk.path) and not rules.finished(walk)
 
 
-@routine
+@helper
 def _construct(rules: Rules, walk: Walk, trail: Trail, ants: Ants, start: int) -> None:
     start_walk(rules, walk, start)
     cost, slots = 0.0, ants.records[WALKING]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from formicary.agents.aco.transition import GREATEST_WEIGHT, LEAST_WEIGHT, power
+from formicary.agents.aco.transition import LEAST_WEIGHT, bounded, power
 from formicary.core.checks import Array
 from formicary.core.compiled import compiled_methods, helper, kernel, unsigned
 from formicary.envs.problem import NONE
@@ -68,19 +68,20 @@ class Trail(NamedTuple):
         here, back = unsigned(slot), self.reverse[unsigned(slot)]
         level = self.pheromone[here] + rho * (target - self.pheromone[here])
         self.pheromone[here] = self.pheromone[back] = level
-        allow_for(self, level)
-        self.weights[here], self.weights[back] = usual_weight(self, here), usual_weight(self, back)
+        factor = pheromone_factor(self, level)
+        allow_for(self, factor)
+        self.weights[here] = bounded(factor * self.heuristic[here])
+        self.weights[back] = bounded(factor * self.heuristic[back])
 
 
 @helper
-def usual_weight(trail: Trail, slot: int) -> float:
-    level = trail.pheromone[slot] * (1 / trail.unit)
-    return min(max(power(level, trail.alpha) * trail.heuristic[slot], LEAST_WEIGHT), GREATEST_WEIGHT)
+def pheromone_factor(trail: Trail, level: float) -> float:
+    return power(level * (1 / trail.unit), trail.alpha)
 
 
 @helper
-def allow_for(trail: Trail, level: float) -> None:
-    trail.ceiling[0] = max(trail.ceiling[0], _ROUNDING * power(level * (1 / trail.unit), trail.alpha))
+def allow_for(trail: Trail, factor: float) -> None:
+    trail.ceiling[0] = max(trail.ceiling[0], _ROUNDING * factor)
 
 
 @compiled_methods

@@ -23,6 +23,12 @@ def power(base: float, exponent: float) -> float:
 
 
 @helper
+def bounded(weight: float) -> float:
+    """Also for a weight that is not a number."""
+    return min(weight, GREATEST_WEIGHT) if weight > LEAST_WEIGHT else LEAST_WEIGHT
+
+
+@helper
 def _bits(weight: float) -> int:
     return signed(np.float32(weight).view(np.int32))
 

@@ -56,7 +56,9 @@ class GridColony(SteppingColony):
         problem = self.problem
         walks.read_policy(problem.rules, self._ant, self._parameters, problem.starts, self.best)
         lost = len(self.best) * max(problem.move_costs)
-        self.cost = float(np.minimum(problem.policy_costs(self.best), lost).sum() / len(problem.starts))
+        self.cost = float(
+            np.minimum(problem.unchecked_policy_costs(self.best), lost).sum() / len(problem.starts)
+        )
 
     def _parts(self) -> tuple[GridRules, Walk, State, Parameters]:
         return self.problem.rules, self.walk, self._ant, self._parameters

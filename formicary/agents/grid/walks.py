@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formicary.agents.aco.transition import GREATEST_WEIGHT, LEAST_WEIGHT, Choice, choose_next, power
+from formicary.agents.aco.transition import LEAST_WEIGHT, Choice, bounded, choose_next, power
 from formicary.core.checks import Array
 from formicary.core.compiled import helper, kernel, routine, signed, unsigned, unsigned32
 from formicary.core.compiled.randomness import below, uniform
@@ -101,7 +101,7 @@ def _decide(rules: GridRules, walk: Walk, ant: State, parameters: Parameters) ->
             weight = power(novelty, parameters.beta)
             if parameters.rule == BY_PATH:
                 weight *= power(ant.pheromone[slot], parameters.alpha)
-            ant.weights[slot] = min(max(weight, LEAST_WEIGHT), GREATEST_WEIGHT)
+            ant.weights[slot] = bounded(weight)
     return max(
         0, choose_next(rules, walk, Choice(ant.weights, q0, ant.stream, ant.sums, ant.weights, np.inf))
     )

@@ -68,7 +68,7 @@ def find_separator(text: str) -> str:
         pairs = sum(count >= 2 for count in numbers)
         return headed, pairs * whole, pairs, ending_in_number, len(parted) * (separator != " ")
 
-    return max(_SEPARATORS, key=merit)
+    return max([each for each in _SEPARATORS if each in text] or _SEPARATORS[:1], key=merit)
 
 
 def text_rows(text: str) -> tuple[Iterator[Row], str]:

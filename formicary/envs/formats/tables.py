@@ -59,7 +59,8 @@ class Table:
             if square:
                 for place, index in enumerate(worded):
                     cells[index, place] = cells[index, place] if is_number(cells[index, place]) else "nan"
-                cells[np.logical_or.reduce([cells == blank for blank in BLANKS])] = "nan"
+                short = np.nonzero(np.strings.str_len(cells) < 2)
+                cells[short] = np.where(np.isin(cells[short], BLANKS), "nan", cells[short])
             try:
                 values[:, worded] = read_numbers(cells.ravel(), self.separator).reshape(cells.shape)
             except UnclearNumber as unclear:

@@ -201,7 +201,10 @@ class Gridworld(Problem):
             or not NONE <= policy.min() <= policy.max() < 4
         ):
             raise InputError(f"a policy is a direction from 0 to 3, or -1, for each of {cells} open cells")
-        policy, to_go = policy.astype(np.int32), np.empty(cells)
+        return self.unchecked_policy_costs(policy.astype(np.int32))
+
+    def unchecked_policy_costs(self, policy: Array) -> Array:
+        to_go = np.empty(len(policy))
         follow_policy(
             self.neighbours, self.goals, self.rules.move_costs, policy, np.empty_like(policy), to_go
         )
