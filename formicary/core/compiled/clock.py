@@ -1,5 +1,6 @@
 """A clock that stands still while kernels compile, and a deadline on it that kernels can see."""
 
+import gc
 import math
 import threading
 import time
@@ -12,7 +13,8 @@ _LEAST_SLEEP, _MOST_SLEEP = 0.005, 3600.0
 
 
 class _Stopwatch(event.Listener):
-    """Adds up the time in which any thread compiles or loads a kernel."""
+    """Adds up the time in which any thread compiles or loads a kernel. The garbage collector rests
+    meanwhile, since numba makes so many objects that it would take a tenth of that time."""
 
     def __init__(self) -> None:
         self.depth = 0
@@ -23,7 +25,8 @@ class _Stopwatch(event.Listener):
     def on_start(self, event: Any) -> None:
         with self._lock:
             if self.depth == 0:
-                self._since = time.perf_counter()
+                self._since, self._collecting = time.perf_counter(), gc.isenabled()
+                gc.disable()
             self.depth += 1
 
     def on_end(self, event: Any) -> None:
@@ -31,6 +34,8 @@ class _Stopwatch(event.Listener):
             self.depth -= 1
             if self.depth == 0:
                 self._seconds += time.perf_counter() - self._since
+                if self._collecting:
+                    gc.enable()
 
     def time_outside(self) -> float:
         with self._lock:

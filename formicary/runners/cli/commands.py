@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that --help is quick."""
 
+import atexit
+import gc
 import json
 import logging
 import shlex
@@ -18,6 +20,8 @@ from formicary.runners.cli.options import Command, as_json
 from formicary.runners.launcher import launcher_rank
 from formicary.runners.options import BranchOptions, ResumeOptions, SessionOptions
 from formicary.runners.transport import launched_world
+
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -143,6 +147,9 @@ def download(names: tuple[str, ...]) -> None:
 
 
 def main() -> None:
+    # Imports make very many objects that all stay. Searching them for garbage would be much of a short run.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     if launcher_rank() == 0:
         logger = logging.getLogger("formicary")
         logger.addHandler(logging.StreamHandler())
