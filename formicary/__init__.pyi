@@ -5,6 +5,7 @@ from .agents.aco.trail import Trail as Trail
 from .agents.catalogue import make_colony as make_colony
 from .agents.learner import Algorithm as Algorithm
 from .agents.learner import Learner as Learner
+from .agents.training.agent import Agent as Agent
 from .core.checks import InputError as InputError
 from .core.compiled import compiled_methods as compiled_methods
 from .core.options import Option as Option
@@ -29,6 +30,7 @@ from .runners.result import Result as Result
 from .runners.solving import branch as branch
 from .runners.solving import resume as resume
 from .runners.solving import solve as solve
+from .runners.solving import train as train
 from .runners.studies.study import study as study
 from .runners.views.report import report as report
 from .runners.views.watch import watch as watch

@@ -36,17 +36,13 @@ def once_for_all(heard: Sequence[Any], work_out: Callable[[], Value]) -> Value:
 class Colony(Learner):
     """Ants that share pheromone: a learner with a table, a solution that can migrate, and work on an area."""
 
-    #: Whether of two pheromone values for a slot the higher is known to be the more accurate.
-    higher_is_better = False
     saved = ("pheromone", "visits", *Learner.saved)
-    replaced = (*Learner.replaced, "last_shared", "expert_before", "expert_after")
+    replaced = (*Learner.replaced, "last_shared")
 
     def __init__(self, algorithm: Algorithm, context: Context) -> None:
         self.pheromone = np.zeros(context.terrain.slots * algorithm.values_per_slot)
         self.visits = np.zeros(len(self.pheromone), np.int64)
         self.last_shared: Array | None = None  #: the pheromone as it stood after the latest sync
-        self.expert_before: Array | None = None
-        self.expert_after: Array | None = None
         super().__init__(algorithm, context)
 
     def welcome(self, solution: Array, cost: float, adopt: bool) -> None:

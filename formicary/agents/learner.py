@@ -1,6 +1,5 @@
 """The least that a run needs: an algorithm, which is settings, and the learner that it makes."""
 
-import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
@@ -14,6 +13,7 @@ from formicary.envs.problem import Problem, Terrain
 
 #: What a learner may have beyond the least, and the attributes that show it. A strategy `needs` some.
 ABILITIES = {
+    "values": ("pheromone",),
     "a table": ("pheromone", "visits"),
     "a migrating solution": ("welcome",),
     "work on an area": ("slots_in_area", "offer", "combine"),
@@ -36,11 +36,12 @@ class Context(NamedTuple):
     deadline: Deadline  #: once it has passed, a learner may cut its iterations short
 
 
-@dataclasses.dataclass(frozen=True)
 class Algorithm(ABC):
-    """A frozen dataclass whose fields are its options. A field that stays None is not used."""
+    """A dataclass whose fields are its options. A field that stays None is not used."""
 
+    __dataclass_fields__: ClassVar[dict[str, Any]]
     default_sync: ClassVar[str] = "none"
+    default_schedule: ClassVar[str] = "every"
     sync_period: ClassVar[int] = 50
     default_candidates: ClassVar[int | None] = None  #: None for the problem's
     values_per_slot: ClassVar[int] = 1
@@ -72,14 +73,21 @@ class Learner(ABC):
     #: Attributes to save: numbers, and arrays that are restored in place since kernels hold them.
     saved: tuple[str, ...] = ("best", "cost", "stream", "solutions")
     #: Further arrays to save, which may change their shape or be None.
-    replaced: tuple[str, ...] = ("area",)
-    negative_values: ClassVar[bool] = False  #: whether its table, if any, may hold them
+    replaced: tuple[str, ...] = ("area", "expert_before", "expert_after", "visits_at_sync")
+
+    # Of its table, if it has one:
+    negative_values: ClassVar[bool] = False
+    own_scale: ClassVar[bool] = True  #: whether its values mean something else than other algorithms' do
+    higher_is_better = False  #: whether of two values for a slot the higher is known to be the more accurate
+    expert_before: Array | None = None  #: masks of the latest sync, kept for the record
+    expert_after: Array | None = None
+    visits_at_sync: Array | None = None  #: under a strategy that counts only the visits since then
 
     best: Array
     cost = np.inf
 
     def __init__(self, algorithm: Any, context: Context) -> None:
-        self.algorithm = algorithm
+        self.algorithm, self.context = algorithm, context
         self.problem: Any = context.problem
         self.terrain, self.deadline = context.terrain, context.deadline
         self.index, self.colonies = context.number, context.learners

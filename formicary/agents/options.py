@@ -9,13 +9,14 @@ class AlgorithmOptions(TypedDict, total=False):
     algorithm: Annotated[
         Each[str | Any],
         Option(
-            "focused, acs, as, mmas or wolf; on a grid acs or q-learning; or one that is registered.",
+            "focused, acs, as, mmas or wolf; on a grid acs or q-learning; "
+            "in training q-learning or wolf-phc; or one that is registered.",
             metavar="NAME",
         ),
     ]
     ants: Annotated[Each[int], Option("For each colony and iteration.", 1, 100_000_000)]
     alpha: Annotated[Each[float], Option("Weight of pheromone.", 0, 20)]
-    beta: Annotated[Each[float], Option("Weight of the heuristic.", 0, 20)]
+    beta: Annotated[Each[float], Option("Weight of the heuristic; for Q-learning, of novelty.", 0, 20)]
     rho: Annotated[Each[float], Option("Evaporation, or the rate of learning.", 1e-6, 1)]
     q0: Annotated[Each[float], Option("How often an ant takes the best-looking move.", 0, 1)]
     tau0: Annotated[
@@ -30,6 +31,10 @@ class AlgorithmOptions(TypedDict, total=False):
         Each[int], Option("mmas: start afresh after this many idle iterations; 0 for never.", 0)
     ]
     evaporate_all: Annotated[Each[bool], Option("acs: also evaporate every slot.")]
-    haste: Annotated[Each[float], Option("wolf: how many times as fast a losing colony learns.", 1)]
+    haste: Annotated[Each[float], Option("wolf, wolf-phc: how many times as fast a loser learns.", 1)]
     scouts: Annotated[Each[float], Option("Grid: the share of ants that start anywhere.", 0, 1)]
     max_steps: Annotated[Each[int], Option("Grid: where a walk is cut short.", 1, 10**9)]
+    learning_rate: Annotated[Each[float], Option("Training: how far a value moves to its target.", 1e-9, 1)]
+    discount: Annotated[Each[float], Option("Training: of the rewards of later steps.", 0, 1)]
+    epsilon: Annotated[Each[float], Option("Training: how often a learner explores.", 0, 1)]
+    delta: Annotated[Each[float], Option("wolf-phc: a winning policy's step.", 1e-9, 1)]

@@ -8,20 +8,21 @@ from formicary.core import registry
 from formicary.core.options import Option
 from formicary.envs.grid.options import GridOptions, GridScore
 from formicary.envs.registration import register_environment
+from formicary.envs.training.options import EnvironmentOptions, TrainingScore
 from formicary.envs.tsp.options import TourOptions, TourScore
 
 _ENVIRONMENTS = {"tsp": "formicary/TSP-v0", "grid": "formicary/Gridworld-v0"}
 
 
-class LoadOptions(TourOptions, GridOptions, total=False):
+class LoadOptions(TourOptions, GridOptions, EnvironmentOptions, total=False):
     """For editors. What a family takes at run time is what its `read` does."""
 
     kind: Annotated[
-        str, Option("The family, where a file does not say: tsp, grid or one that is registered.")
+        str, Option("The family, where a file does not say: tsp, grid, env or one that is registered.")
     ]
 
 
-class Scores(TourScore, GridScore):
+class Scores(TourScore, GridScore, TrainingScore):
     """For editors."""
 
 
@@ -30,7 +31,15 @@ def register_built_in() -> None:
         registry.provided_by("family", f"formicary.envs.{family}.problem")
         registry.provided_by("algorithm", f"formicary.agents.{family}.algorithms")
         register_environment(environment, family)
-    for module in ("aco.acs", "aco.ant_system", "aco.max_min", "aco.wolf", "tabular.q_learning"):
+    registry.provided_by("family", "formicary.envs.training.problem")
+    for module in (
+        "aco.acs",
+        "aco.ant_system",
+        "aco.max_min",
+        "aco.wolf",
+        "tabular.q_learning",
+        "tabular.wolf_phc",
+    ):
         registry.provided_by("algorithm", f"formicary.agents.{module}")
     register_environment("formicary/Problem-v0", None)
     gymnasium.register("formicary/DoubleBridge-v0", entry_point="formicary.envs.bridge:DoubleBridgeEnv")

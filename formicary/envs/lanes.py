@@ -54,7 +54,7 @@ def _walk_of(lanes: Lanes, lane: int) -> Walk:
 
 
 @helper
-def _reset(world: Any, lanes: Lanes, lane: int, start: int, fresh: bool) -> None:
+def reset_lane(world: Any, lanes: Lanes, lane: int, start: int, fresh: bool) -> None:
     stream, walk = lanes.streams[lane], _walk_of(lanes, lane)
     if fresh:
         world.generate(lane, stream)
@@ -68,7 +68,22 @@ def _reset(world: Any, lanes: Lanes, lane: int, start: int, fresh: bool) -> None
 def reset_lanes(world: Any, lanes: Lanes, chosen: Array, fresh: bool) -> None:
     for lane in range(len(chosen)):
         if chosen[lane]:
-            _reset(world, lanes, lane, lanes.actions[lane], fresh)
+            reset_lane(world, lanes, lane, lanes.actions[lane], fresh)
+
+
+@helper
+def step_lane(world: Any, lanes: Lanes, lane: int, action: int, limit: int) -> bool:
+    """Return whether the episode is over."""
+    rules, walk = world.rules_of(lane), _walk_of(lanes, lane)
+    cost = world.price(rules, walk, action)
+    world.look(lane, walk)
+    lanes.spent[lane] += cost
+    lanes.steps[lane] += 1
+    finished = rules.finished(walk)
+    over = finished or lanes.steps[lane] >= limit
+    lanes.ended[lane, 0], lanes.ended[lane, 1] = finished, over and not finished
+    lanes.rewards[lane] = 0.0 - lanes.reward_scale * (cost if lanes.dense else lanes.spent[lane] * over)
+    return over
 
 
 @kernel
@@ -85,16 +100,7 @@ def step_lanes(world: Any, lanes: Lanes, limit: Array, restart: bool) -> int:
         if lanes.ended[lane, 0] or lanes.ended[lane, 1]:
             lanes.rewards[lane] = 0
             if restart:
-                _reset(world, lanes, lane, NONE, True)
-            continue
-        rules, walk = world.rules_of(lane), _walk_of(lanes, lane)
-        cost = world.price(rules, walk, lanes.actions[lane])
-        world.look(lane, walk)
-        lanes.spent[lane] += cost
-        lanes.steps[lane] += 1
-        finished = rules.finished(walk)
-        over = finished or lanes.steps[lane] >= limit[0]
-        lanes.ended[lane, 0], lanes.ended[lane, 1] = finished, over and not finished
-        lanes.rewards[lane] = 0.0 - lanes.reward_scale * (cost if lanes.dense else lanes.spent[lane] * over)
-        endings += over
+                reset_lane(world, lanes, lane, NONE, True)
+        else:
+            endings += step_lane(world, lanes, lane, lanes.actions[lane], limit[0])
     return endings

@@ -57,13 +57,10 @@ def load(problem: Any = None, **options: Unpack[LoadOptions]) -> Problem:
         return problem.adjusted(**shaping) if shaping else problem
     if problem is None and kind is None:
         problem = data.DEFAULT_PROBLEM
-    if (
-        isinstance(problem, str)
-        and kind in (None, problem)
-        and not os.path.isfile(problem)
-        and problem in registry.names("family")
-    ):
-        problem, kind = None, problem
+    if isinstance(problem, str) and not os.path.isfile(problem):
+        for name, family in registry.classes("family"):
+            if kind in (None, name) and (problem == name or family.is_called(problem)):
+                return _read(None if problem == name else problem, name, shaping)
     if not isinstance(problem, str | os.PathLike):
         return _read(problem, kind, shaping)
     with reading(find(problem)) as source:

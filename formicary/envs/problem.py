@@ -145,6 +145,8 @@ class Problem(ABC):
     cost_label: ClassVar[str] = "cost"
     cost_scale: ClassVar[str] = "linear"  #: of charts; or "log"
     not_compared: ClassVar[tuple[str, ...]] = ("cost",)  #: numbers of a score that a study leaves out
+    least_cost: ClassVar[float] = 0.0
+    steps_per_iteration: ClassVar[int | None] = None  #: of each learner, where that is fixed
     name = "problem"
 
     def __init_subclass__(cls) -> None:
@@ -158,6 +160,11 @@ class Problem(ABC):
     @classmethod
     def registered_as(cls, name: str) -> None:
         register_environment(f"formicary/{cls.__name__}-v0", name)
+
+    @classmethod
+    def is_called(cls, name: str) -> bool:
+        """Whether a name that is no file's stands for one of its problems, which `read` is then given."""
+        return False
 
     @classmethod
     def claim(cls, source: Any, options: Mapping[str, Any]) -> int:

@@ -1,7 +1,10 @@
 """How a problem looks, as plain data that figures and pages draw."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from formicary.core.checks import Array
 
@@ -33,12 +36,20 @@ Marks = Points | Edges | Cells | Bars
 
 class Scene(NamedTuple):
     solution: Marks
-    slots: Marks  #: one for each slot, on which pheromone and expertise are shown
+    #: On which pheromone and expertise are shown: one for each slot, or for each few. None puts them in rows.
+    slots: Marks | None
     landmarks: Points | None = None  #: drawn on every picture
     title: str = "Best solution"
+    marked: Array | None = None  #: a mask of the slots that have marks, if not all do
 
 
 def count_of(marks: Marks) -> int:
     if isinstance(marks, Cells):
         return int(marks.mask.sum())
     return len(marks.ends if isinstance(marks, Edges) else marks[0])
+
+
+def in_rows(count: int) -> Cells:
+    """So many cells, in a rectangle twice as wide as high."""
+    rows = max(1, math.isqrt(count // 2))
+    return Cells(np.arange(rows * -(-count // rows)).reshape(rows, -1) < count)

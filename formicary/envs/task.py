@@ -12,6 +12,7 @@ from formicary.core.compiled.randomness import below
 from formicary.envs.lanes import Lanes
 from formicary.envs.loading import load
 from formicary.envs.problem import HERE, Problem, Walk, share_out, take_step
+from formicary.envs.scene import Scene
 
 MAX_NUMBERS = 500_000_000  #: lanes times the size of a problem
 
@@ -55,6 +56,13 @@ class Task(ABC):
     @abstractmethod
     def place(self, start: Any, lane: int = 0) -> int:
         """The place of a position that the user gave."""
+
+    def position(self, place: int) -> Any:
+        return place
+
+    def scene_of_policy(self, policy: Array) -> Scene | None:
+        """Given an action for each observation."""
+        return None
 
     @abstractmethod
     def zones(self, count: int) -> list[Array]:

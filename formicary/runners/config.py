@@ -10,7 +10,7 @@ import numpy as np
 from formicary.agents import catalogue, presets
 from formicary.agents.learner import Algorithm
 from formicary.core import registry
-from formicary.core.checks import InputError
+from formicary.core.checks import InputError, number
 from formicary.core.options import Declared, given, options_of
 from formicary.envs.problem import Problem
 from formicary.runners.options import ColonyOptions, StopOptions, SyncOptions
@@ -63,19 +63,26 @@ class Config:
             "seed": self.seed,
             "candidates": self.candidates,
         }
-        own = {colony: catalogue.settings_of(colony) for colony in set(self.colonies)}
+        distinct = {id(colony): colony for colony in self.colonies}
+        own = {key: catalogue.settings_of(colony) for key, colony in distinct.items()}
         for name in catalogue.algorithm_options():
-            values = [own[colony].get(name) for colony in self.colonies]
+            values = [own[id(colony)].get(name) for colony in self.colonies]
             settings[name] = values[0] if len(set(values)) == 1 else values
         sharing = self.eras[-1][1]
         settings |= zip(SYNC_OPTIONS, map(registry.label, vars(sharing).values()), strict=True)
-        settings |= {name: getattr(self.stop, name) for name in STOP_OPTIONS if name != "stop"}
+        settings |= {name: getattr(self.stop, name, None) for name in STOP_OPTIONS}
         settings["stop"] = self.stop.rule and registry.label(self.stop.rule)
         return {name: value for name, value in settings.items() if value is not None}
 
 
-def stop_from(options: Mapping[str, Any]) -> Stop:
+def stop_from(options: Mapping[str, Any], problem: Problem) -> Stop:
     limits = {name: STOP_OPTIONS[name].checked(options[name]) for name in STOP_OPTIONS if name in options}
+    if steps := limits.pop("steps", None):
+        if not problem.steps_per_iteration:
+            raise InputError(f"steps has no meaning for a {type(problem).__name__}; give iterations")
+        limits["iterations"] = min(limits.get("iterations", steps), -(-steps // problem.steps_per_iteration))
+    if "target" in limits:
+        number("target", limits["target"], problem.least_cost)
     return Stop(rule=limits.pop("stop", None), **limits)
 
 
@@ -104,7 +111,7 @@ def _with_thesis_preset(problem: Problem, wishes: list[dict[str, Any]], options:
         options.setdefault("candidates", settings.pop("candidates"))
     if not options.keys() & STOP_OPTIONS:
         options["iterations"] = presets.ITERATIONS
-    for index, own in enumerate(wishes):
+    for index, own in enumerate(wishes if settings else ()):
         if own.setdefault("algorithm", presets.ALGORITHM) != presets.ALGORITHM:
             raise InputError(
                 f"the preset thesis is a setting of {presets.ALGORITHM}, not of {own['algorithm']}"
@@ -135,10 +142,10 @@ def configure(problem: Problem, options: Mapping[str, Any], workers: int) -> Con
     usual = {
         "sync": first.default_sync if len({each.default_sync for each in colonies}) == 1 else "none",
         "topology": "full",
-        "schedule": f"every:{max(each.sync_period for each in colonies)}",
+        "schedule": f"{first.default_schedule}:{max(each.sync_period for each in colonies)}",
     }
     sharing = sharing_from(asked, presets.SHARING if "preset" in asked else usual, len(colonies))
-    stop = stop_from(asked)
+    stop = stop_from(asked, problem)
     if stop == Stop(target=stop.target):
         limits = (
             first.default_stop(problem, colonies)

@@ -20,7 +20,7 @@ from formicary.runners.solving import resume, solve
 from formicary.runners.transport import Threads
 
 _WALKS, _MOST_MOVES, _ITERATIONS = 20, 20_000, 4
-_EXAMPLES = ("garden", "rooms")
+_EXAMPLES = ("garden", "rooms", "FrozenLake-v1")
 
 
 class Findings(list[str]):
@@ -107,6 +107,8 @@ def _walked_again(terrain: Terrain, path: Array) -> float:
 
 def _problem_findings(problem: Problem) -> Iterator[str]:
     terrain, generator = problem.terrain(), np.random.default_rng(0)
+    if terrain.rules is None:  # an environment has its own checkers
+        return
     starts = problem.starts_in(terrain, problem.zone(terrain, 0, 1))
     search = getattr(type(terrain.rules), "local_search", None)
     for _ in range(int(np.clip(_MOST_MOVES // (terrain.longest_walk * terrain.actions + 1), 2, _WALKS))):
@@ -171,7 +173,7 @@ def _learner_findings(problem: Problem, algorithm: Any) -> Iterator[str]:
         costs.shape == (_ITERATIONS,) and costs[-1] == first.cost,
         "iterate must return the cost after each iteration",
     )
-    _insist(np.isfinite(first.cost), "the cost is not finite after some iterations")
+    _insist(np.isfinite(first.cost) or not first.solutions, "the cost is not finite after some iterations")
     halfway = flat_copy(first.state())
     _insist(
         all(value.dtype.kind in "biuf" for value in halfway.values()),
@@ -214,8 +216,9 @@ def _run_findings(problem: Problem, algorithm: Any) -> Iterator[str]:
                 resumed.solution, whole.solution
             )
             _insist(alike, "a run that is saved and resumed ends unlike an unbroken one")
-            scene = replay.scene(resumed.solution)
-            _insist(count_of(scene.slots) == replay.terrain.slots, "a scene needs one mark for each slot")
+            scene = problem.scene(replay.terrain, resumed.solution)
+            marked = count_of(scene.slots) if scene.slots is not None and scene.marked is None else None
+            _insist(marked is None or marked == replay.terrain.slots, "a scene needs one mark for each slot")
     yield "Two colonies run, save and resume, and the scene has a mark for each slot."
 
 

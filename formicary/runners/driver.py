@@ -20,6 +20,7 @@ Observer = Callable[[Config, Progress], None]
 Best = dict[str, Any]  #: what a run file keeps under ``best``
 
 _STRIDE_SECONDS = 0.1
+_THINNED_STRIDE = 100  #: the history of a longer one is thinned at once
 _LEAST_SECONDS_BETWEEN_SAVES = 1.0
 _SECONDS_TO_SAVE_A_SLOT = 1e-7  #: a guess, until the first save has been timed
 _WORK_PER_SAVE = 100  #: saving takes at most one part in this many of the time
@@ -140,7 +141,8 @@ class Driver:
         due = run.due()  # on every rank, so that a schedule that fails does so on all
         back, synced = np.arange(count - 1, -1, -1), np.zeros(costs.shape, bool)
         synced[-1] = due
-        self._recent.append(History(progress.iteration - back, progress.seconds - each * back, costs, synced))
+        rows = History(progress.iteration - back, progress.seconds - each * back, costs, synced)
+        self._recent.append(History.joined([rows]) if count > _THINNED_STRIDE else rows)
         if self._sitting.writer:
             self._unsaved.append(self._recent[-1])
         if len(self._recent) > FULL_ROWS:  # joining thins it

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, TypedDict
 from formicary.agents.options import AlgorithmOptions
 from formicary.core.options import Option
 from formicary.envs.families import LoadOptions
+from formicary.envs.training.options import EnvironmentOptions
 
 
 class ColonyOptions(TypedDict, total=False):
@@ -17,13 +18,18 @@ class ColonyOptions(TypedDict, total=False):
 class SyncOptions(TypedDict, total=False):
     sync: Annotated[
         str | Any,
-        Option("aoe-areas, aoe, aoe-visits, migrants, vector, weighted, matrix or none.", metavar="STRATEGY"),
+        Option(
+            "aoe-areas, aoe-recent, aoe, aoe-visits, mean, mean-visits, "
+            "migrants, vector, weighted, matrix or none.",
+            metavar="STRATEGY",
+        ),
     ]
     topology: Annotated[str | Any, Option("full, master, ring, biring, hypercube or random.", metavar="NAME")]
     schedule: Annotated[
         str | Any,
         Option(
-            "every:K, once:T, each:K,K,..., improvement, stagnation:K, plateau:K, ratio:R or touch.",
+            "every:K, growing:K, once:T, each:K,K,..., improvement, stagnation:K, "
+            "plateau:K, ratio:R or touch.",
             metavar="WHEN",
         ),
     ]
@@ -31,8 +37,9 @@ class SyncOptions(TypedDict, total=False):
 
 class StopOptions(TypedDict, total=False):
     iterations: Annotated[int, Option("Stop after this many in all.", 1)]
+    steps: Annotated[int, Option("Training: stop after this many of each learner, in whole hundreds.", 1)]
     seconds: Annotated[float, Option("Stop after this long in all.", 0)]
-    target: Annotated[float, Option("Stop at this cost or below.", 0, metavar="COST")]
+    target: Annotated[float, Option("Stop at this cost or below.", metavar="COST")]
     patience: Annotated[int, Option("Stop after this many iterations without improvement.", 1)]
     stop: Annotated[str | Any, Option("A stop rule of your own.", metavar="RULE")]
 
@@ -67,5 +74,11 @@ class BranchOptions(SyncOptions, StopOptions, SessionOptions, total=False):
 
 class SolveOptions(
     ColonyOptions, AlgorithmOptions, SyncOptions, StopOptions, LoadOptions, SessionOptions, total=False
+):
+    pass
+
+
+class TrainOptions(
+    ColonyOptions, AlgorithmOptions, SyncOptions, StopOptions, EnvironmentOptions, SessionOptions, total=False
 ):
     pass

@@ -8,7 +8,7 @@ import numpy as np
 from formicary.agents.learner import can, flat_copy
 from formicary.core.checks import Array, InputError, PathLike, whole_number
 from formicary.envs.problem import NONE, Problem, Terrain
-from formicary.envs.scene import Scene
+from formicary.envs.scene import Scene, in_rows
 from formicary.runners.config import Config
 from formicary.runners.launcher import launcher_rank
 from formicary.runners.result import Result
@@ -165,7 +165,8 @@ class Replay:
                 return expert_slots(run.colonies[colony].visits)
         if self._has_areas(at):
             return self.rebuild(at).colonies[colony].slots_in_area()
-        return expert_slots(self.visits(at, colony))
+        counted = self.state("visits_at_sync", at, colony)
+        return expert_slots(self.visits(at, colony) - (0 if counted is None else counted))
 
     @property
     def has_table(self) -> bool:
@@ -184,7 +185,8 @@ class Replay:
         return self.problem.as_answer(solution)
 
     def policy(self, iteration: int | None = None, colony: int | None = None, synced: bool = False) -> Array:
-        """A gridworld's directions in the shape of its map: 0 to 3 from north, or -1 for none."""
+        """A gridworld's directions in the shape of its map: 0 to 3 from north, or -1 for none. In training,
+        the greedy action for each state."""
         return self.problem.as_policy(self.best(iteration, colony, synced))
 
     @functools.cached_property
@@ -200,4 +202,7 @@ class Replay:
 
     def scene(self, solution: Array) -> Scene:
         """How the problem looks with a solution, as the colonies hold it."""
-        return self.problem.scene(self.terrain, solution)
+        scene = self.problem.scene(self.terrain, solution)
+        if scene.slots is None:
+            scene = scene._replace(slots=in_rows(len(getattr(self._run.colonies[0], "pheromone", [0]))))
+        return scene

@@ -81,6 +81,11 @@ class Result(Scores):
         """A table with the columns iteration, colony, seconds, cost and synced. pandas takes it as it is."""
         return self._history.table()
 
+    @property
+    def steps(self) -> int | None:
+        """In training, those of each learner."""
+        return self.problem.steps_per_iteration and self.iterations * self.problem.steps_per_iteration
+
     def __dir__(self) -> list[str]:
         return [
             name
@@ -96,7 +101,15 @@ class Result(Scores):
 
     def summary(self) -> dict[str, Any]:
         """What ``--json`` prints."""
-        facts = ("iterations", "solutions", "seconds", "stopped", "settings", "out")
+        facts = (
+            *["steps"] * bool(self.steps),
+            "iterations",
+            "solutions",
+            "seconds",
+            "stopped",
+            "settings",
+            "out",
+        )
         return {"problem": self.problem.name, **self.score, **{name: getattr(self, name) for name in facts}}
 
     def write_tour(self, path: PathLike) -> None:
@@ -118,11 +131,13 @@ class Result(Scores):
         return f"{self.problem.name}: {', '.join(figures)}"
 
     def effort(self) -> str:
-        work = f"{self.iterations:,} iterations and {self.solutions:,} walks in {self.seconds:.2f} s"
+        work = f"{self.iterations:,} iterations and {self.solutions:,} walks"
+        if self.steps:
+            work = f"{self.steps:,} steps each and {self.solutions:,} episodes in all"
         ending = (
             self.stopped if self.stopped in ("interrupted", "unfinished") else f"stopped by {self.stopped}"
         )
-        return f"{work} ({ending})"
+        return f"{work} in {self.seconds:.2f} s ({ending})"
 
     def __repr__(self) -> str:
         return f"<Result {self.headline()}>"

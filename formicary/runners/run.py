@@ -122,7 +122,7 @@ class Run:
             progress.steady_since = np.full(self.count, progress.iteration)
             progress.steady_level = np.zeros(self.count)
             for colony in self.colonies.values():
-                vars(colony).update(expert_before=None, expert_after=None)
+                vars(colony).update(expert_before=None, expert_after=None, visits_at_sync=None)
 
     def advance_to(self, iteration: int) -> None:
         while self.progress.iteration < iteration:
@@ -171,7 +171,7 @@ class Run:
         scaled = {
             index: OnCommonScale(each)
             for index, each in self.colonies.items()
-            if mixed and can(each, "a table")
+            if mixed and each.own_scale and can(each, "values")
         }
         seen = self.colonies | scaled
         said = transport.locally(lambda: {index: strategy.share(seen[index]) for index in speakers})

@@ -1,4 +1,4 @@
-"""`solve`, `resume` and `branch`. Under mpiexec every rank calls them, and gets the same result."""
+"""`solve`, `train`, `resume` and `branch`. Under mpiexec every rank calls them, and gets the same result."""
 
 import dataclasses
 import os
@@ -13,6 +13,7 @@ from formicary.core.compiled.clock import working_clock
 from formicary.core.options import given, spelt_out
 from formicary.envs.loading import problem_options
 from formicary.envs.problem import NONE
+from formicary.envs.training.problem import Training
 from formicary.runners.agreement import agreed_problem
 from formicary.runners.config import (
     STOP_OPTIONS,
@@ -23,7 +24,7 @@ from formicary.runners.config import (
     sharing_from,
     stop_from,
 )
-from formicary.runners.options import BranchOptions, ResumeOptions, SolveOptions
+from formicary.runners.options import BranchOptions, ResumeOptions, SolveOptions, TrainOptions
 from formicary.runners.replay import Replay
 from formicary.runners.result import Result
 from formicary.runners.session import Beginning, Session
@@ -54,6 +55,17 @@ def solve(
 
 
 @spelt_out
+def train(env: str, *, out: PathLike | bool | None = None, **options: Unpack[TrainOptions]) -> Result:
+    """Run reinforcement learners, each in its own copy of the Gymnasium environment with this id.
+
+    `algorithm` is q-learning, wolf-phc or an `Agent` of your own, and `colonies` is how many learn. The
+    rest is as in `solve`.
+    """
+    others: Any = {name: value for name, value in options.items() if name != "env_options"}
+    return solve(Training.read(env, env_options=options.get("env_options") or {}), out=out, **others)
+
+
+@spelt_out
 def resume(path: PathLike, **options: Unpack[ResumeOptions]) -> Result:
     """Go on from a run's last checkpoint, to the stop first asked for or to a new one.
 
@@ -64,7 +76,7 @@ def resume(path: PathLike, **options: Unpack[ResumeOptions]) -> Result:
         RunFile(path).close()  # refuse a bad file before anything is made beside it
         writer = session.open(path)
         with Replay(path) as replay:
-            config = _with_stop(replay.config, given(session.others, STOP_OPTIONS), replay.iterations)
+            config = _with_stop(replay, given(session.others, STOP_OPTIONS), replay.iterations)
             if replay.checkpoints:
                 session.checkpoint = replay.file.checkpoint(replay.iterations)
             writer.carry_on(replay.file, config)
@@ -93,7 +105,7 @@ def branch(path: PathLike, at: int, out: PathLike | bool = True, **options: Unpa
         asked = given(session.others, SYNC_OPTIONS, STOP_OPTIONS)
         with Replay(path) as parent:
             at = whole_number("the iteration to branch at", at, 0, parent.iterations)
-            config = _with_sharing(_with_stop(parent.config, asked, at), asked, at)
+            config = _with_sharing(_with_stop(parent, asked, at), asked, at)
             history = parent.file.history.rows(parent.file.history.iteration <= at)
             checkpoints = {each: parent.file.checkpoint(each) for each in parent.checkpoints if each < at}
             if at:
@@ -114,10 +126,11 @@ def branch(path: PathLike, at: int, out: PathLike | bool = True, **options: Unpa
         return session.finish(session.transport.from_root(lambda: rewind(at)))
 
 
-def _with_stop(config: Config, asked: Mapping[str, Any], reached: int) -> Config:
-    stop = stop_from(asked)
+def _with_stop(saved: Replay, asked: Mapping[str, Any], reached: int) -> Config:
+    config, stop = saved.config, stop_from(asked, saved.problem)
     if stop.iterations is not None and stop.iterations < reached:
-        raise InputError(f"iterations is a total, and the run has made {reached:,} already")
+        name = "steps" if "steps" in asked else "iterations"
+        raise InputError(f"{name} is a total, and the run has made {reached:,} iterations already")
     if stop == Stop(target=stop.target):  # a target alone might never be reached
         stop = dataclasses.replace(
             config.stop, target=config.stop.target if stop.target is None else stop.target

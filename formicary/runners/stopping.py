@@ -44,7 +44,9 @@ class Stop:
         cost = progress.costs.min()
         answered = cost < infeasible_cost
         reached = {
-            "target": self.target is not None and answered and cost <= self.target * (1 + IMPROVEMENT),
+            "target": self.target is not None
+            and answered
+            and cost <= self.target + abs(self.target) * IMPROVEMENT,
             "iterations": progress.iteration
             >= (self.iterations or NEVER) * (1 if answered else self.overtime),
             "patience": progress.iteration - progress.best_at >= (self.patience or NEVER),

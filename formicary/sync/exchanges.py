@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from formicary.agents.colony import Colony
-from formicary.core.checks import Array, number, one_of
+from formicary.core.checks import Array, InputError, number, one_of
 from formicary.core.registry import register
 from formicary.sync.protocols import Lesson, Migrant
 
@@ -57,7 +57,7 @@ class Migrants:
 class PheromoneVector:
     """Each colony sends the highest `fraction` of its values, which raise the hearer's."""
 
-    needs: ClassVar[tuple[str, ...]] = ("a table",)
+    needs: ClassVar[tuple[str, ...]] = ("values",)
     fraction: float = 0.1
 
     def __post_init__(self) -> None:
@@ -87,7 +87,7 @@ class Matrix(NamedTuple):
 class WholeMatrix:
     """A colony takes all the pheromone of the best colony that it hears, if that one is better."""
 
-    needs: ClassVar[tuple[str, ...]] = ("a table",)
+    needs: ClassVar[tuple[str, ...]] = ("values",)
 
     def share(self, colony: Colony) -> Matrix:
         return Matrix(colony.cost, colony.pheromone.copy())
@@ -113,6 +113,8 @@ class WeightedAverage(WholeMatrix):
     def merge(self, own: Matrix, heard: Sequence[Matrix]) -> Lesson:
         everyone = [own, *heard]
         if isinstance(self.weight, str):
+            if not all(0 <= matrix.cost < np.inf for matrix in everyone):
+                raise InputError("weighted:quality needs costs that are finite and not negative")
             weights = [1 / max(matrix.cost, 1e-200) for matrix in everyone]
         else:
             weights = [self.weight, *[(1 - self.weight) / len(heard)] * len(heard)]

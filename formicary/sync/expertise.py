@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,13 @@ from formicary.sync.protocols import Lesson
 
 
 def threshold(visits: Array) -> float:
-    return max(float(np.median(visits)), 1.0)
+    mostly_zero = 2 * np.count_nonzero(visits) < len(visits)  # which spares the search for the median
+    return 1.0 if mostly_zero else max(float(np.median(visits)), 1.0)
+
+
+def recent_visits(colony: Colony) -> Array:
+    """Since the last sync that reset the count, or else all."""
+    return colony.visits - (0 if colony.visits_at_sync is None else colony.visits_at_sync)
 
 
 def expert_slots(visits: Array) -> Array:
@@ -78,22 +84,41 @@ class Knowledge(NamedTuple):
     higher_is_better: bool
 
 
-def decide(own: Knowledge, others: Array, expertness: Array) -> Lesson:
-    """Figure 2.12. `others` and `expertness` have a row for each colony heard.
+def expertness_by_visits(colonies: Sequence[Knowledge]) -> Array:
+    return np.array([each.visits / threshold(each.visits) - 1 for each in colonies])
 
-    Keep an expert slot. Elsewhere take the value of the most expert other colony, or the mean of
-    all if none is expert. Where higher values are known to be better, an expert's higher value
-    wins even in an expert slot.
+
+def advise(tables: Array, expertness: Array, mean: Array, higher_is_better: bool) -> Lesson:
+    """Figure 2.12 for one who is no expert: take the value of the most expert colony, or the `mean` if none
+    is expert. Where higher values are known to be better, the highest of any expert wins.
+
+    `tables` and `expertness` have a row for each colony.
     """
-    expert = expert_slots(own.visits)
-    advised = expertness.max(axis=0) >= 0
-    advice = np.take_along_axis(others, expertness.argmax(axis=0)[None], 0)[0]
-    mean = (own.pheromone + others.sum(axis=0)) / (1 + len(others))
-    merged = np.where(expert, own.pheromone, np.where(advised, advice, mean))
-    if own.higher_is_better:
-        merged = np.maximum(merged, np.where(expertness >= 0, others, 0).max(axis=0))
+    advice, advised = mean.copy(), np.zeros(len(mean), bool)
+    _take_from_experts(tables, expertness, higher_is_better, advice, advised)
+    return Lesson(advice, only_higher=higher_is_better, expert_after=advised)
+
+
+@kernel
+def _take_from_experts(
+    tables: Array, expertness: Array, highest: bool, advice: Array, advised: Array
+) -> None:
+    for slot in range(len(advice)):
+        most = -np.inf
+        for colony in range(len(tables)):
+            merit = tables[colony, slot] if highest else expertness[colony, slot]
+            if expertness[colony, slot] >= 0 and merit > most:
+                most, advice[slot], advised[slot] = merit, tables[colony, slot], True
+
+
+def keep_own(advice: Any, own: Array, expert: Array) -> Lesson:
+    """The rest of figure 2.12: an expert keeps its value, unless another expert's is known to be better."""
+    kept = expert & ~advice.expert_after if advice.only_higher else expert
     return Lesson(
-        merged, only_higher=own.higher_is_better, expert_before=expert, expert_after=expert | advised
+        np.where(kept, own, advice.pheromone),
+        only_higher=advice.only_higher,
+        expert_before=expert,
+        expert_after=expert | advice.expert_after,
     )
 
 
@@ -108,10 +133,13 @@ class AoeByVisits:
         return Knowledge(colony.pheromone.copy(), colony.visits.copy(), colony.higher_is_better)
 
     def merge(self, own: Knowledge, heard: Sequence[Knowledge]) -> Lesson:
-        return decide(own, np.array([other.pheromone for other in heard]), self.judge(own, heard))
+        others = np.array([other.pheromone for other in heard])
+        mean = (own.pheromone + others.sum(axis=0)) / (1 + len(others))
+        advice = advise(others, self.judge(own, heard), mean, own.higher_is_better)
+        return keep_own(advice, own.pheromone, expert_slots(own.visits))
 
     def judge(self, own: Knowledge, heard: Sequence[Knowledge]) -> Array:
-        return np.array([other.visits / threshold(other.visits) - 1 for other in heard])
+        return expertness_by_visits(heard)
 
 
 @register("aoe")

@@ -38,7 +38,9 @@ class Progress:
         lowest = np.minimum.accumulate(np.vstack([self.costs, costs]))
         lowest = np.column_stack([lowest, lowest.min(axis=1)])
         numbers = self.iteration + 1 + np.arange(len(costs))
-        fell_at = (numbers[:, None] * (lowest[1:] < lowest[:-1] * (1 - IMPROVEMENT))).max(axis=0)
+        fell_at = (
+            numbers[:, None] * (lowest[1:] < lowest[:-1] * (1 - IMPROVEMENT * np.sign(lowest[:-1])))
+        ).max(axis=0)
         self.improved_at = np.maximum(self.improved_at, fell_at[:-1])
         self.best_at = max(self.best_at, int(fell_at[-1]))
         self.cut_short = False
@@ -86,7 +88,8 @@ class Lesson:
             values, own = np.asarray(self.pheromone), colony.pheromone[where]
             allowed = np.isfinite(values) & (colony.negative_values or values >= 0)
             if values.shape != own.shape or not allowed.all():
-                raise InputError(f"a lesson's pheromone must be {len(own)} finite numbers, none negative")
+                signs = "" if colony.negative_values else ", none negative"
+                raise InputError(f"a lesson's pheromone must be {len(own)} finite numbers{signs}")
             colony.pheromone[where] = np.maximum(values, own) if self.only_higher else values
         for migrant in self.migrants:
             colony.welcome(migrant.solution, migrant.cost, migrant.adopt)

@@ -33,6 +33,28 @@ class Every(_Counting):
         return self.iterations - progress.iteration % self.iterations
 
 
+@register("growing")
+@dataclasses.dataclass(frozen=True)
+class Growing(_Counting):
+    """At first every so many iterations, and later whenever the run has grown by a `share`. So the colonies'
+    knowledge is never much staler than the run is long, and syncs take ever less of the time."""
+
+    share: float = 0.02
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        number("the share by which a run grows between syncs", self.share, 0, 100)
+
+    def _next(self, last: int) -> int:
+        return last + max(self.iterations, int(self.share * last))
+
+    def due(self, progress: Progress) -> bool:
+        return progress.iteration >= self._next(int(progress.synced_at.max()))
+
+    def horizon(self, progress: Progress) -> int:
+        return self._next(int(progress.synced_at.max())) - progress.iteration
+
+
 @register("once")
 @dataclasses.dataclass(frozen=True)
 class Once(_Counting):
@@ -88,7 +110,7 @@ class OnStagnation(_Counting):
 class OnPlateau(_Counting):
     """A colony merges when its highest pheromone has stayed within 1% for so many iterations."""
 
-    needs: ClassVar[tuple[str, ...]] = ("a table",)
+    needs: ClassVar[tuple[str, ...]] = ("values",)
 
     def sense(self, colony: Colony) -> float:
         return float(colony.pheromone.max())

@@ -8,7 +8,7 @@ import numpy as np
 from formicary.agents.learner import ABILITIES, can
 from formicary.core import registry
 from formicary.core.checks import Array, InputError
-from formicary.sync import areas, exchanges, schedules, topologies  # noqa: F401  (they register parts)
+from formicary.sync import areas, exchanges, recent, schedules, topologies  # noqa: F401  (they register parts)
 from formicary.sync.protocols import Progress
 
 

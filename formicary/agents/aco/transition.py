@@ -39,6 +39,22 @@ def _legal_weight(rules: Rules, walk: Walk, weights: Array, option: int) -> np.f
     return weights[unsigned(rules.slot(walk, option))] * np.float32(allowed)
 
 
+@helper
+def draw(stream: Array, sums: Array, options: int) -> int:
+    """An option in proportion to its weight, given their running sums in float32."""
+    mark = np.float32(uniform(stream) * _BELOW_ONE) * sums[unsigned(options - 1)]
+    passed = 0
+    for option in range(options):
+        passed += sums[option] <= mark
+    return passed
+
+
+@helper
+def novelty(visits: float, fewest: float, beta: float) -> float:
+    """The weight of a move for one who explores, given the fewest visits of any move from there."""
+    return power(1 / (1 + visits - fewest), beta)
+
+
 class Choice(NamedTuple):
     weights: Array
     q0: float
@@ -73,10 +89,4 @@ def choose_next(rules: Rules, walk: Walk, choice: Choice) -> int:
     for option in range(options):
         total += _legal_weight(rules, walk, weights, option)
         sums[option] = total
-    if total == 0:
-        return NONE
-    mark = np.float32(uniform(stream) * _BELOW_ONE) * total
-    passed = 0
-    for option in range(options):
-        passed += sums[option] <= mark
-    return passed
+    return NONE if total == 0 else draw(stream, sums, options)

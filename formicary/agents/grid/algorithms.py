@@ -1,4 +1,4 @@
-"""ACS-GRIDWORLD, and the thesis's settings for it."""
+"""ACS-GRIDWORLD, Q-learning by ants, and the thesis's settings."""
 
 import dataclasses
 import math
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, Literal, Self
 
 from formicary.agents.grid.colony import GridColony
+from formicary.agents.grid.q_learning import QColony
 from formicary.agents.learner import Algorithm, Context, Learner
 from formicary.agents.presets import thesis_settings
 from formicary.core.registry import register
@@ -61,6 +62,18 @@ class GridAcs(GridAlgorithm):
 
     def learner(self, context: Context) -> Learner:
         return GridColony(self, context)
+
+
+@register("q-learning")
+@dataclasses.dataclass(frozen=True)
+class GridQLearning(GridAlgorithm):
+    values_per_slot: ClassVar[int] = 4
+
+    q0: float = 0.7
+    rho: float = 1.0
+
+    def learner(self, context: Context) -> Learner:
+        return QColony(self, context)
 
 
 @thesis_settings.register

@@ -5,14 +5,12 @@ from typing import Any
 import numpy as np
 
 from formicary.agents.grid import walks
-from formicary.agents.grid.walks import ANTS_HOME, Parameters, State
+from formicary.agents.grid.pheromone import Pheromone
 from formicary.agents.stepping import SteppingColony
 from formicary.core.checks import Array
 from formicary.envs.grid.problem import Gridworld
 from formicary.envs.grid.rules import GridRules
 from formicary.envs.problem import NONE, Walk
-
-DISCOUNT = 0.99
 
 
 class GridColony(SteppingColony):
@@ -21,52 +19,60 @@ class GridColony(SteppingColony):
 
     problem: Gridworld
 
-    def _rule(self) -> int:
-        return walks.BY_PATH if self.algorithm.deposit == "path" else walks.BY_DISTANCE
-
     def prepare(self) -> None:
-        given, cells = self.algorithm, self.terrain.slots
-        self.higher_is_better = self._rule() != walks.BY_PATH
-        self.walk = self.terrain.new_walk()
-        used = {name: value for name, value in vars(given).items() if value is not None}
-        self._parameters = Parameters(
-            self._rule(), **{name: used[name] for name in used if name != "deposit"}
-        )
-        self.pheromone[:] = self._parameters.tau0
-        costs = self.problem.rules.move_costs
-        self._ant = State(
+        given = self.algorithm
+        self.walk, self._learner = self.terrain.new_walk(), self._new_learner()
+        self._ants = walks.Ants(
+            given.ants,
+            given.scouts,
+            given.max_steps,
+            self.problem.starts,
             self.stream,
+            np.zeros(1, np.int64),
+            self.deadline.passed,
+        )
+        self.best = np.full(self.terrain.slots, NONE, np.int32)
+        self.reconsider()
+
+    def _new_learner(self) -> Any:
+        given, cells = self.algorithm, self.terrain.slots
+        self.higher_is_better = given.deposit == "distance"
+        self.pheromone[:] = given.tau0 or 0
+        return Pheromone(
             self.pheromone,
             self.visits,
-            weights=np.zeros(cells, np.float32),
+            self.stream,
+            weights=np.zeros(4, np.float32),
             sums=np.zeros(4, np.float32),
-            discounts=DISCOUNT ** (costs / costs.max()),
             path=np.zeros(cells + 1, np.int32),
             path_index=np.zeros(cells, np.int32),
-            counts=np.zeros(2, np.int64),
-            time_is_up=self.deadline.passed,
+            path_length=np.zeros(1, np.int64),
+            printed=not self.higher_is_better,
+            **{
+                name: value
+                for name, value in vars(given).items()
+                if name in Pheromone._fields and value is not None
+            },
         )
-        self.best = np.full(cells, NONE, np.int32)
-        self.reconsider()
 
     def _fits(self, path: Array) -> bool:
         return bool(NONE <= path.min() <= path.max() < 4)
 
     def reconsider(self) -> None:
         problem = self.problem
-        walks.read_policy(problem.rules, self._ant, self._parameters, problem.starts, self.best)
+        walks.read_policy(problem.rules, self._learner, problem.starts, self.best)
         lost = len(self.best) * max(problem.move_costs)
         self.cost = float(
             np.minimum(problem.unchecked_policy_costs(self.best), lost).sum() / len(problem.starts)
         )
 
-    def _parts(self) -> tuple[GridRules, Walk, State, Parameters]:
-        return self.problem.rules, self.walk, self._ant, self._parameters
+    def _parts(self) -> tuple[GridRules, Walk, Any]:
+        return self.problem.rules, self.walk, self._learner
 
     def iterate(self, iterations: int = 1) -> Array:
         history = np.zeros(iterations)
         for iteration in range(iterations):
-            self.solutions += walks.run_ants(*self._parts(), self.area, self.problem.starts)
+            self.solutions += walks.run_ants(*self._parts(), self._ants, self.area)
             self.reconsider()
             history[iteration] = self.cost
         return history
@@ -85,9 +91,7 @@ class GridColony(SteppingColony):
     def start(self) -> tuple[int, int]:
         self._walking = self._waiting = False
         problem = self.problem
-        return problem.cell_of(
-            walks.choose_start(problem.rules, self._ant, self._parameters, self.area, problem.starts)
-        )
+        return problem.cell_of(walks.choose_start(problem.rules, self._learner, self._ants, self.area))
 
     def _set_out(self, position: Any) -> None:
         walks.set_out(*self._parts(), self.problem.place_of(position))
@@ -96,8 +100,8 @@ class GridColony(SteppingColony):
         return walks.decide(*self._parts())
 
     def _advance(self, action: int, cut_short: bool) -> tuple[bool, float]:
-        home = walks.advance(*self._parts(), action, cut_short)
+        home = walks.advance(*self._parts(), self._ants, action, cut_short)
         self.solutions += home
-        if home and self._ant.counts[ANTS_HOME] == 0:
+        if home and self._ants.home[0] == 0:
             self.reconsider()
         return home, self.problem.move_costs[action]

@@ -1,39 +1,69 @@
-"""Tabular Q-learning on a gridworld, with which the thesis compares its colonies."""
+"""Q-learning on any discrete environment."""
 
 import dataclasses
-from typing import ClassVar
+import functools
+from typing import Any
 
 import numpy as np
 
-from formicary.agents.grid import walks
-from formicary.agents.grid.algorithms import GridAlgorithm
-from formicary.agents.grid.colony import DISCOUNT, GridColony
 from formicary.agents.learner import Context, Learner
-from formicary.core.checks import Array
+from formicary.agents.tabular import practice
+from formicary.agents.tabular.table import QTable
+from formicary.agents.training.agent import Agent
+from formicary.core.checks import InputError
+from formicary.core.compiled import specialised
 from formicary.core.registry import register
-from formicary.envs.problem import NONE
-
-
-class QLearner(GridColony):
-    """A goal gives a reward of 1. The table stands where pheromone would, with four values for each
-    open cell, so every strategy shares it as it shares pheromone."""
-
-    def _rule(self) -> int:
-        return walks.Q_LEARNING
-
-    def _welcome(self, solution: Array, cost: float, adopt: bool) -> None:
-        cells = np.flatnonzero(solution != NONE)
-        values = DISCOUNT ** (self.problem.policy_costs(solution)[cells] / max(self.problem.move_costs))
-        np.maximum.at(self.pheromone, 4 * cells + solution[cells], values)
 
 
 @register("q-learning")
-@dataclasses.dataclass(frozen=True)
-class QLearning(GridAlgorithm):
-    values_per_slot: ClassVar[int] = 4
+@dataclasses.dataclass
+class QLearning(Agent):
+    """It tries every action, masked or not, so that its policy needs no mask."""
 
-    q0: float = 0.7
-    rho: float = 1.0
+    learning_rate: float = 0.5
+    discount: float = 0.99
+    epsilon: float = 0.2
+    beta: float = 2.0
 
     def learner(self, context: Context) -> Learner:
-        return QLearner(self, context)
+        compiled = practice.can_run_compiled(context.problem)
+        return practice.CompiledTrainee(self, context) if compiled else super().learner(context)
+
+    def prepare(self, env: Any) -> None:
+        self.values = np.zeros((self.states, self.actions))
+        self.visits = np.zeros(self.values.shape, np.int64)
+        self.stream = self.random.integers(2**64, size=4, dtype=np.uint64)
+        self._bundle, self._states = self.bundle(), self.states
+
+    def bundle(self) -> Any:
+        """Its arrays and parameters, with the compiled methods `choose` and `learn`."""
+        return QTable(
+            self.values,
+            self.visits,
+            np.ones((1, self.actions), bool),
+            np.full(self.actions, self.discount),
+            self.learning_rate,
+            1 - self.epsilon,
+            self.beta,
+            self.stream,
+            np.zeros(self.actions, np.float32),
+        )
+
+    @functools.cached_property
+    def _kernels(self) -> tuple[Any, Any]:
+        bundle, step = self._bundle, (0, 0, 0.0, 0, False)
+        return specialised(practice.choose, bundle, 0), specialised(practice.learn, bundle, step)
+
+    def _state(self, observation: Any) -> int:
+        if not 0 <= (state := self.state_of(observation)) < self._states:
+            raise InputError(f"the observation {observation!r} is outside the environment's space")
+        return state
+
+    def act(self, observation: Any, info: Any) -> int:
+        return self._kernels[0](self._bundle, self._state(observation))
+
+    def learn(
+        self, observation: Any, action: int, reward: float, following: Any, terminated: bool, truncated: bool
+    ) -> None:
+        step = self._state(observation), action, reward, self._state(following), terminated
+        self._kernels[1](self._bundle, step)

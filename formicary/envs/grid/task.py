@@ -14,6 +14,7 @@ from formicary.envs.grid.rules import GOAL, OPEN, WALL, GridRules
 from formicary.envs.lanes import Lanes
 from formicary.envs.loading import load
 from formicary.envs.problem import HERE, NONE, Walk, share_out, take_step
+from formicary.envs.scene import Scene
 from formicary.envs.task import MAX_NUMBERS, Task
 
 _FIXED = -1
@@ -162,6 +163,16 @@ class GridTask(Task):
 
     def place(self, start: Any, lane: int = 0) -> int:
         return self.problem_of(lane).place_of(start)
+
+    def position(self, place: int) -> Any:
+        return self.problem_of(0).cell_of(place)
+
+    def scene_of_policy(self, policy: Array) -> Scene | None:
+        if self.problem is None:
+            return None
+        ground = (self.problem.cells != WALL).ravel()
+        scene = self.problem.scene(self.problem.terrain(), np.where(self.problem.goals, NONE, policy[ground]))
+        return scene._replace(marked=np.repeat(ground, self.actions))
 
     def zones(self, count: int) -> list[Array]:
         if self.problem and self.problem.zoned:

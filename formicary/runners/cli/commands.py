@@ -36,6 +36,18 @@ def _run_options() -> dict[str, Declared]:
     return run_options() | _problem_options() | options_of(SessionOptions)
 
 
+def _train_options() -> dict[str, Declared]:
+    """Without those that only ants have."""
+    from formicary.agents.catalogue import algorithm_options, parameters_of, suited_to
+    from formicary.envs.training.problem import Training
+    from formicary.runners.config import run_options
+
+    used = {name for kind in suited_to(Training()).values() for name in parameters_of(kind)}
+    unused = {*algorithm_options(), "candidates", "tour"} - used - {"algorithm"}
+    every = run_options() | options_of(Training.read) | options_of(SessionOptions)
+    return {name: declared for name, declared in every.items() if name not in unused}
+
+
 def _problem_options() -> dict[str, Declared]:
     from formicary.envs.loading import problem_options
 
@@ -58,6 +70,15 @@ def run(out: str | None, **given: Any) -> None:
     A colony's option takes a list, such as --algorithm acs,mmas, to give each colony its own value.
     """
     _carry_out(formicary.solve, out=out or True, **given)
+
+
+@commands.command(cls=Command, declared=_train_options)
+@click.argument("env", metavar="ENV_ID")
+@click.option("--out", metavar="RUN.h5", help="Default: a new file in runs/.")
+@as_json
+def train(out: str | None, **given: Any) -> None:
+    """Train learners on the Gymnasium environment ENV_ID, each in its own copy, and let them share."""
+    _carry_out(formicary.train, out=out or True, **given)
 
 
 @commands.command(cls=Command, declared=lambda: options_of(ResumeOptions))

@@ -9,6 +9,8 @@ from typing import Any
 import h5py
 import numpy as np
 
+from formicary.agents.learner import nested
+from formicary.core import registry
 from formicary.core.checks import Array, InputError
 from formicary.envs.problem import Problem
 from formicary.runners.run import Checkpoint
@@ -16,6 +18,7 @@ from formicary.sync.protocols import Progress
 
 FORMAT, VERSION = "formicary run", 2
 _CHUNK = 1 << 17
+_KIND = "kind of problem"
 
 
 def real_path(path: Path) -> Path:
@@ -82,10 +85,22 @@ def read_header(file: h5py.File) -> dict[str, Any]:
     return json.loads(file["header"][()].tobytes())
 
 
+def _plain_fields(problem: Problem, path: str, arrays: dict[str, Array]) -> dict[str, Any]:
+    """Arrays go into `arrays`. An inner problem is a group, with its kind among its fields."""
+    plain = {}
+    for name, value in problem.fields().items():
+        if isinstance(value, np.ndarray):
+            arrays[path + name] = value
+        elif isinstance(value, Problem):
+            plain[name] = {_KIND: type(value).__name__, **_plain_fields(value, f"{path}{name}/", arrays)}
+        else:
+            plain[name] = value
+    return plain
+
+
 def write_problem(group: h5py.Group, problem: Problem) -> None:
-    fields = problem.fields()
-    arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
-    plain = {name: value for name, value in fields.items() if name not in arrays}
+    arrays: dict[str, Array] = {}
+    plain = _plain_fields(problem, "", arrays)
     group.attrs["kind"] = type(problem).__name__
     write_values(group, {**arrays, "json": _json_bytes(plain)})
 
@@ -96,11 +111,21 @@ def copy_problem(source: h5py.Group, group: h5py.Group, kind: str) -> None:
         group.copy(source[name], name)
 
 
-def read_problem(group: h5py.Group, kind: str) -> Problem:
-    values = read_arrays(group)
+def _problem_of(kind: str, plain: dict[str, Any], arrays: Mapping[str, Any]) -> Problem:
     if kind not in Problem.kinds:
         raise InputError(f"its problem is a {kind}; import the module that defines it (--plugin MODULE)")
-    return Problem.kinds[kind](**json.loads(values.pop("json").tobytes()), **values)
+    inner = {
+        name: _problem_of(value.pop(_KIND), value, arrays.get(name, {}))
+        for name, value in plain.items()
+        if isinstance(value, dict) and _KIND in value
+    }
+    return Problem.kinds[kind](**{**plain, **arrays, **inner})
+
+
+def read_problem(group: h5py.Group, kind: str) -> Problem:
+    registry.classes("family")
+    arrays = nested(read_arrays(group))
+    return _problem_of(kind, json.loads(arrays.pop("json").tobytes()), arrays)
 
 
 def write_checkpoint(file: h5py.File, checkpoint: Checkpoint) -> None:

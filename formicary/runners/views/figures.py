@@ -69,7 +69,7 @@ def state(replay: Replay, iteration: int | None = None) -> Figure:
 def draw_moment(replay: Replay, moment: Moment) -> Figure:
     scene = replay.scene(moment.solution)
     height, rows = (
-        5.5 * float(np.clip(painters.aspect(scene.slots), 0.45, 1)) + 0.35,
+        5.5 * float(np.clip(painters.aspect(scene.slots or scene.solution), 0.45, 1)) + 0.35,
         1 + (moment.pheromone is not None),
     )
     figure = Figure((11, rows * height))

@@ -105,13 +105,15 @@ def solution(axes: Axes, scene: Scene) -> str:
     return legend
 
 
-def _by_mark(values: Array, marks: Marks) -> Array:
+def _by_mark(values: Array, scene: Any) -> Array:
     """The highest of the values that a learner has for one slot."""
-    return values.reshape(*values.shape[:-1], count_of(marks), -1).max(axis=-1)
+    marked = values if scene.marked is None else values[..., scene.marked]
+    return marked.reshape(*values.shape[:-1], count_of(scene.slots), -1).max(axis=-1)
 
 
 def pheromone(axes: Axes, scene: Scene, values: Array) -> None:
-    levels = _by_mark(values, scene.slots)
+    assert scene.slots is not None
+    levels = _by_mark(values, scene)
     if isinstance(scene.slots, Edges):
         shades = np.rint(_SHADES_OF_EDGES * (levels - levels.min()) / (np.ptp(levels) or 1)).astype(int) - 1
         colours = _AMBER(0.15 + 0.6 * np.arange(1, _SHADES_OF_EDGES + 1) / _SHADES_OF_EDGES)
@@ -124,10 +126,11 @@ def pheromone(axes: Axes, scene: Scene, values: Array) -> None:
 
 def expertise(axes: Axes, scene: Scene, masks: Array, earlier: Array | None = None) -> None:
     """Solid for one expert, grey for several, and pale for one that was alone `earlier` and has shared."""
-    colonies, masks = len(masks), _by_mark(masks, scene.slots)
+    assert scene.slots is not None
+    colonies, masks = len(masks), _by_mark(masks, scene)
     experts, shared = masks.sum(axis=0), np.zeros(masks.shape[1], int)
     if earlier is not None:
-        earlier = _by_mark(earlier, scene.slots)
+        earlier = _by_mark(earlier, scene)
         shared = np.where(earlier.sum(axis=0) == 1, 1 + earlier.argmax(axis=0), 0)
     kinds = np.where(experts == 1, 1 + colonies + masks.argmax(axis=0), np.where(experts > 1, shared, NONE))
     solid = [to_rgb(palette.colony_colour(colony)) for colony in range(colonies)]

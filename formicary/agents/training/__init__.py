@@ -1,0 +1,1 @@
+"""Reinforcement learners, ours or anyone's, as the learners of a run."""

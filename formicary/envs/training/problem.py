@@ -1,0 +1,176 @@
+"""An environment's id and options. Each learner makes its own copy."""
+
+import dataclasses
+import functools
+import json
+import math
+import threading
+from collections.abc import Mapping
+from typing import Any, ClassVar, Unpack
+
+import gymnasium
+import numpy as np
+
+from formicary.core.checks import Array, InputError, at_most
+from formicary.core.registry import register
+from formicary.envs.faces.single import SingleEnv
+from formicary.envs.loading import load, problem_options
+from formicary.envs.problem import Problem, Terrain
+from formicary.envs.scene import Points, Scene
+from formicary.envs.training.options import EnvironmentOptions
+from formicary.envs.training.states import States, states_of
+
+MAX_TABLE = 100_000_000
+#: Held while Python steps an environment. Threads gain nothing there, and users' code may share state.
+ONE_AT_A_TIME = threading.RLock()
+_TEST_EPISODES, _FIRST_TEST_SEED = 100, 2**62  # no training episode has such a seed
+_STEPS_FOR_A_STATE = 10  #: where a test episode is cut short if the environment has no limit
+_MOST_POINTS = 5000
+
+
+def _plain(options: Any) -> dict[str, Any]:
+    """As a run file will give them back."""
+    try:
+        plain = json.loads(options if isinstance(options, str) else json.dumps(options))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"env_options must be plain values that JSON can hold: {error}") from None
+    if not isinstance(plain, dict):
+        raise InputError(f"env_options must map names to values, not {options!r}")
+    return plain
+
+
+@register("env")
+@dataclasses.dataclass(frozen=True, eq=False)
+class Training(Problem):
+    """A solution is a greedy action for each state or, from a learner without a full table, its weights.
+    The cost is minus the mean return of the learner's latest episodes. A slot is a state and an action.
+    """
+
+    default_algorithm: ClassVar[str] = "q-learning"
+    walks_are_solutions: ClassVar[bool] = False
+    cost_label: ClassVar[str] = "minus the return in training"
+    not_compared: ClassVar[tuple[str, ...]] = ("training_return",)
+    least_cost: ClassVar[float] = -math.inf
+    steps_per_iteration: ClassVar[int] = 100
+
+    name: str = "FrozenLake-v1"  #: the environment's id
+    env_options: dict[str, Any] = dataclasses.field(default_factory=dict)
+    problem: Problem | None = None  #: of one of our environments, so that a run file holds it
+
+    @classmethod
+    def registered_as(cls, name: str) -> None:
+        """It has an environment already."""
+
+    @classmethod
+    def is_called(cls, name: str) -> bool:
+        return name in gymnasium.registry
+
+    @classmethod
+    def read(cls, source: Any, **options: Unpack[EnvironmentOptions]) -> "Training":
+        if not isinstance(source, str | None):
+            raise InputError(f"give an environment's id, not {source!r}; gymnasium.register gives it one")
+        env_id, given, problem = source or cls.name, options.get("env_options", {}), None
+        keywords = dict(given) if isinstance(given, Mapping) else _plain(given)
+        if env_id.startswith("formicary/") and keywords.get("problem") is not None:
+            shaping = {name: keywords.pop(name) for name in problem_options() if name in keywords}
+            problem = load(keywords.pop("problem"), **shaping)
+        with cls(env_id, keywords := _plain(keywords), problem).make() as env:
+            # The id in full, and without any module before it: a run file must not choose what is imported.
+            return cls(env.spec.id, keywords, problem)
+
+    def make(self) -> Any:
+        own: dict[str, Any] = {"problem": self.problem} if self.problem else {}
+        try:
+            return gymnasium.make(self.name, **self.env_options, **own)
+        except (gymnasium.error.Error, ImportError, TypeError) as error:
+            raise InputError(f"{self.name} cannot be made: {error}") from None
+
+    @functools.cached_property
+    def _sample(self) -> Any:
+        with self.make() as env:
+            return env
+
+    @functools.cached_property
+    def _states(self) -> States | None:
+        discrete = isinstance(self._sample.action_space, gymnasium.spaces.Discrete)
+        return states_of(self._sample.observation_space) if discrete else None
+
+    @functools.cached_property
+    def states(self) -> States:
+        env = self._sample
+        if self._states is None or env.action_space.start:
+            raise InputError(
+                f"a table needs discrete observations, and actions numbered from 0, but {self.name} has "
+                f"{type(env.observation_space).__name__} observations and the actions {env.action_space}"
+            )
+        at_most("entries of a table", self._states.size * int(env.action_space.n), MAX_TABLE)
+        return self._states
+
+    @property
+    def actions(self) -> int:
+        return int(self._sample.action_space.n)
+
+    @property
+    def table_shape(self) -> tuple[int, int] | None:
+        return (self._states.size, self.actions) if self._states else None
+
+    @property
+    def parts_observed(self) -> list[str]:
+        return list(getattr(self._sample.observation_space, "spaces", ()))
+
+    @property
+    def task(self) -> Any:
+        """That of one of our environments, or None."""
+        env = self._sample.unwrapped
+        return env.arena.task if isinstance(env, SingleEnv) else None
+
+    def terrain(self, candidates: Any = None, spread: bool = False) -> Terrain:
+        if candidates is not None:
+            raise InputError("candidates has no meaning in training")
+        slots = math.prod(self.table_shape or ())
+        return Terrain(None, np.ones(slots if slots <= MAX_TABLE else 1, np.int8), 0, 0)
+
+    @property
+    def zoned(self) -> bool:
+        return getattr(self.task, "problem", None) is not None
+
+    def zone(self, terrain: Terrain, colony: int, colonies: int) -> Array:
+        """Places of one of our fixed problems. It is empty where the environment chooses the start."""
+        own = self.task.zones(colonies)[colony] if self.zoned and colonies > 1 else ()
+        return np.array(own, np.int32)
+
+    def _is_policy(self, solution: Array) -> bool:
+        return solution.dtype.kind == "i"
+
+    def mean_return(self, policy: Array) -> float:
+        states, total = self.states, 0.0
+        with ONE_AT_A_TIME, self.make() as env:
+            limit = env.spec.max_episode_steps or _STEPS_FOR_A_STATE * max(states.size, _TEST_EPISODES)
+            for episode in range(_TEST_EPISODES):
+                observation, _ = env.reset(seed=_FIRST_TEST_SEED + episode)
+                for _ in range(limit):
+                    action = int(policy[states.number_of(observation)])
+                    observation, reward, terminated, truncated, _ = env.step(action)
+                    total += float(reward)
+                    if terminated or truncated:
+                        break
+        return total / _TEST_EPISODES
+
+    def score(self, solution: Array, cost: float) -> dict[str, Any]:
+        training = {"training_return": 0.0 - cost if math.isfinite(cost) else None}
+        if not self._is_policy(solution):
+            return training
+        return {"mean_return": self.mean_return(solution), **training, "policy": solution.tolist()}
+
+    def as_policy(self, solution: Array) -> Array:
+        return solution if self._is_policy(solution) else super().as_policy(solution)
+
+    def describe_slots(self, terrain: Terrain) -> Array:
+        return np.column_stack(np.divmod(np.arange(self.states.size * self.actions), self.actions))
+
+    def scene(self, terrain: Terrain, solution: Array) -> Scene:
+        if self._is_policy(solution) and self.task and (own := self.task.scene_of_policy(solution)):
+            return own
+        shown = np.arange(0, len(solution), 1 + len(solution) // _MOST_POINTS)
+        title = "Greedy action by state" if self._is_policy(solution) else "Weights in order"
+        return Scene(Points(np.column_stack([shown, solution[shown]])), None, title=title)
