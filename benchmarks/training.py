@@ -15,11 +15,12 @@ from formicary.runners.run import Run
 from formicary.runners.transport import Threads
 
 WITHIN, SEEDS, LEARNERS = 0.03, 10, 8
-# An id, its options, and the steps after which a run has failed. The last played no part in tuning.
+MOST_STEPS = 2_400_000  # of all learners together
+# The last played no part in tuning.
 CASES = {
-    "Taxi, rainy": ("Taxi-v4", {"is_rainy": True}, 2_000_000),
-    "rooms": ("formicary/Gridworld-v0", {}, 2_000_000),
-    "FrozenLake 8x8": ("FrozenLake8x8-v1", {}, 1_000_000),
+    "Taxi, rainy": ("Taxi-v4", {"is_rainy": True}),
+    "rooms": ("formicary/Gridworld-v0", {}),
+    "FrozenLake 8x8": ("FrozenLake8x8-v1", {}),
 }
 RIVALS = ("aoe-recent", "mean-visits", "mean")
 
@@ -67,10 +68,10 @@ def judge_of(case):
 
 def steps_needed(case, seed, **options):
     """Of each learner, until the policy that a run would return is first accepted. It looks every 3%."""
-    env_id, env_options, most = CASES[case]
+    env_id, env_options = CASES[case]
     problem = formicary.load(env_id, env_options=env_options)
     run = Run(problem, configure(problem, {"seed": seed, **options}, 1), Threads(1))
-    while (steps := run.progress.iteration * problem.steps_per_iteration) < most:
+    while (steps := run.progress.iteration * problem.steps_per_iteration) * run.count < MOST_STEPS:
         if steps and judge_of(case).accepts(min(run.colonies.values(), key=lambda each: each.cost).best):
             return steps
         run.advance_to(int(1.03 * run.progress.iteration) + 1)

@@ -20,7 +20,7 @@ from formicary.core.registry import register
 class QLearning(Agent):
     """It tries every action, masked or not, so that its policy needs no mask."""
 
-    learning_rate: float = 0.5
+    learning_rate: float = 0.2
     discount: float = 0.99
     epsilon: float = 0.2
     beta: float = 2.0

@@ -14,8 +14,7 @@ from formicary.agents.training.trainee import Trainee
 from formicary.envs.problem import Problem
 from formicary.envs.training.problem import Training
 
-_FIRST_PERIOD = 5
-_SLOTS_FOR_AN_ITERATION = 1000  #: a larger table is merged more seldom, so that steps take most of the time
+_SLOTS_FOR_AN_ITERATION = 5000  #: a larger table is merged more seldom, so that steps take most of the time
 
 
 class Agent(Algorithm):
@@ -43,7 +42,7 @@ class Agent(Algorithm):
         size = len(attributes.flat(getattr(trial, shared))) if shared else 0
         vars(own).update(
             default_sync="aoe-recent" if hasattr(trial, "visits") else "mean" if shared else "none",
-            sync_period=max(_FIRST_PERIOD, size // _SLOTS_FOR_AN_ITERATION * (shared == "values")),
+            sync_period=max(1, size // _SLOTS_FOR_AN_ITERATION * (shared == "values")),
         )
         return own
 

@@ -1,5 +1,6 @@
 """An environment's id and options. Each learner makes its own copy."""
 
+import collections
 import dataclasses
 import functools
 import json
@@ -15,7 +16,7 @@ from formicary.core.checks import Array, InputError, at_most
 from formicary.core.registry import register
 from formicary.envs.faces.single import SingleEnv
 from formicary.envs.loading import load, problem_options
-from formicary.envs.problem import Problem, Terrain
+from formicary.envs.problem import Problem, Terrain, share_out
 from formicary.envs.scene import Points, Scene
 from formicary.envs.training.options import EnvironmentOptions
 from formicary.envs.training.states import States, states_of
@@ -136,8 +137,21 @@ class Training(Problem):
 
     def zone(self, terrain: Terrain, colony: int, colonies: int) -> Array:
         """Places of one of our fixed problems. It is empty where the environment chooses the start."""
-        own = self.task.zones(colonies)[colony] if self.zoned and colonies > 1 else ()
-        return np.array(own, np.int32)
+        if not self.zoned or colonies == 1:
+            return np.zeros(0, np.int32)
+        if colonies not in self._zones:
+            zones, holders = self.task.zones(colonies), collections.defaultdict(list)
+            for learner, zone in enumerate(zones):
+                holders[zone.tobytes()].append(learner)
+            for sharing in holders.values():  # more learners than the map has zones
+                for learner, part in zip(sharing, share_out(zones[sharing[0]], len(sharing)), strict=True):
+                    zones[learner] = part
+            self._zones[colonies] = zones
+        return self._zones[colonies][colony]
+
+    @functools.cached_property
+    def _zones(self) -> dict[int, list[Array]]:
+        return {}
 
     def _is_policy(self, solution: Array) -> bool:
         return solution.dtype.kind == "i"
