@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks import peers
 from benchmarks.measuring import remembered, table
 
@@ -14,9 +16,12 @@ MATCHES = [
     ("single TSP", "FrozenLake", None),
     ("batch TSP", "Jumanji TSP", "JUMANJI"),
     ("batch TSP", "Jumanji TSP in scan", "JUMANJI"),
+    ("batch TSP", "Jumanji TSP in a bare scan", "JUMANJI"),
+    *((f"batch TSP, given by {way}", "batch TSP", None) for way in ("construction", "reset", "generator")),
     ("batch maze", "Jumanji maze", "JUMANJI"),
     ("batch maze", "Jumanji maze without resets", "JUMANJI"),
     ("batch maze", "Jumanji maze in scan", "JUMANJI"),
+    ("batch maze", "Jumanji maze in a bare scan", "JUMANJI"),
     ("64 agents", "POGEMA", "POGEMA"),
 ]
 
@@ -29,14 +34,15 @@ def steps_side_by_side(ours, theirs, variable):
             subprocess.run([python, script, case], check=True, capture_output=True).stdout.splitlines()[-1]
         )
 
-    return rate(sys.executable, ours), rate(os.environ[variable] if variable else sys.executable, theirs)
+    peer = os.environ[variable] if variable else sys.executable
+    return np.median([(rate(sys.executable, ours), rate(peer, theirs)) for _ in range(3)], axis=0).tolist()
 
 
 def rows():
     for ours, theirs, variable in MATCHES:
         if variable is None or peers.available(variable):
             fast, slow = steps_side_by_side(ours, theirs, variable)
-            yield ours, fast, theirs, slow, f"{fast / slow:.1f}"
+            yield ours, fast, theirs, slow, f"{fast / slow:.2f}"
 
 
 if __name__ == "__main__":

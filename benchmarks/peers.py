@@ -92,3 +92,19 @@ def lkh(name, seed, seconds):
             rows = [[int(match[1]), time.perf_counter() - began, int(match[2])] for match in found if match]
             deadline.cancel()
     return rows
+
+
+def lkh_once(points):
+    """One run with LKH's defaults, on cities in the unit square: the tour, and the seconds of its process."""
+    with tempfile.TemporaryDirectory() as folder:
+        rows = "".join(f"{city} {x:.3f} {y:.3f}\n" for city, (x, y) in enumerate(1e6 * points, 1))
+        head = f"TYPE: TSP\nDIMENSION: {len(points)}\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n"
+        Path(folder, "a.tsp").write_text(head + rows)
+        Path(folder, "a.par").write_text(
+            "PROBLEM_FILE = a.tsp\nTOUR_FILE = a.tour\nRUNS = 1\nTRACE_LEVEL = 0\n"
+        )
+        began = time.perf_counter()
+        subprocess.run([os.environ["LKH"], "a.par"], cwd=folder, check=True, capture_output=True)
+        seconds = time.perf_counter() - began
+        words = Path(folder, "a.tour").read_text().partition("TOUR_SECTION")[2].split()
+    return [int(word) - 1 for word in words[: len(points)]], seconds

@@ -43,15 +43,22 @@ def single(name, **options):
     return rate(work, len(actions))
 
 
-def batch(name, **options):
+def batch(name, given=None, **options):
+    """Instances may be `given` at "construction", at every "reset", or by a "generator"."""
     import gymnasium
 
+    points, starts = generator.random((BATCH, CITIES, 2)), generator.integers(CITIES, size=BATCH)
+    instances = {"coordinates": points, "start": starts}
+    if given == "construction":
+        options = instances
+    elif given == "generator":
+        options["generator"] = lambda random, count: random.random((count, CITIES, 2))
     env = gymnasium.make_vec(name, num_envs=BATCH, **options)
     moves = generator.integers(4, size=(1000, BATCH))
     tours = (np.arange(1, CITIES + 1)[:, None] + np.arange(CITIES)) % CITIES
 
     def work():
-        observation, _ = env.reset()
+        observation, _ = env.reset(options=instances if given == "reset" else None)
         if "TSP" not in name:
             for actions in moves:
                 env.step(actions)
@@ -59,13 +66,15 @@ def batch(name, **options):
         for _ in range(20):
             for actions in tours.take(observation["first"], axis=1):
                 env.step(actions)
-            observation = env.step(actions)[0]  # the step that resets, which is not counted
+            # A step that resets is not counted.
+            observation = (env.reset(options=instances) if given == "reset" else env.step(actions))[0]
 
     return rate(work, 1000 * BATCH)
 
 
 def jumanji(problem, scan=False):
-    """Call by call, every episode ends in one batched reset; `scan` runs without any."""
+    """Call by call, every episode ends in one batched reset; so it does in a "whole" `scan`, which also
+    hands back every observation. A "bare" one does neither."""
     import jax
     import jumanji as library
     from jumanji.environments.routing.tsp.generator import UniformGenerator
@@ -80,19 +89,19 @@ def jumanji(problem, scan=False):
     rows, first = list(stacked), reset(keys)[0]
 
     @jax.jit
-    def roll(state):
+    def roll(state, keys):
         def advance(state, actions):
             state, outcome = step(state, actions)
-            return state, outcome.reward
+            return state, outcome if scan == "whole" else outcome.reward
 
-        return jax.lax.scan(advance, state, stacked)
+        return jax.lax.scan(advance, reset(keys)[0] if scan == "whole" else state, stacked)
 
     def work():
         for _ in range(4):
             if scan == "no resets":
                 state = first
             elif scan:
-                jax.block_until_ready(roll(first))
+                jax.block_until_ready(roll(first, keys))
                 continue
             else:
                 state = reset(keys)[0]
@@ -146,12 +155,18 @@ CASES = {
     "single grid": lambda: single("formicary:formicary/Gridworld-v0"),
     "single TSP": lambda: single("formicary:formicary/TSP-v0", cities=CITIES),
     "batch TSP": lambda: batch("formicary:formicary/TSP-v0", cities=CITIES),
+    **{
+        f"batch TSP, given by {way}": lambda way=way: batch("formicary:formicary/TSP-v0", way, cities=CITIES)
+        for way in ("construction", "reset", "generator")
+    },
     "batch maze": lambda: batch("formicary:formicary/Gridworld-v0", layout="maze", size=10, max_steps=100),
     "Jumanji TSP": lambda: jumanji("tsp"),
-    "Jumanji TSP in scan": lambda: jumanji("tsp", scan=True),
+    "Jumanji TSP in scan": lambda: jumanji("tsp", scan="whole"),
+    "Jumanji TSP in a bare scan": lambda: jumanji("tsp", scan="bare"),
     "Jumanji maze": lambda: jumanji("maze"),
     "Jumanji maze without resets": lambda: jumanji("maze", scan="no resets"),
-    "Jumanji maze in scan": lambda: jumanji("maze", scan=True),
+    "Jumanji maze in scan": lambda: jumanji("maze", scan="whole"),
+    "Jumanji maze in a bare scan": lambda: jumanji("maze", scan="bare"),
     "64 agents": lambda: __import__("formicary") and agents(peer=False),
     "POGEMA": lambda: agents(peer=True),
 }

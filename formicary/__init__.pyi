@@ -22,8 +22,10 @@ from .envs.scene import Scene as Scene
 from .envs.task import ProblemTask as ProblemTask
 from .envs.tsp.formats.sources import load_tour as load_tour
 from .envs.tsp.problem import TSP as TSP
+from .runners.collecting import collect as collect
 from .runners.contract import check as check
 from .runners.downloads import download as download
+from .runners.many import solve_many as solve_many
 from .runners.replay import Replay as Replay
 from .runners.result import Interrupted as Interrupted
 from .runners.result import Result as Result

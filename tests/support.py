@@ -17,6 +17,11 @@ from formicary.envs.formats.files import find
 
 ROOT = Path(__file__).parents[1]
 CASES = ROOT / "tests/data/cases"
+TOPOLOGIES = ["full", "master", "ring", "biring", "hypercube", "random"]
+SCHEDULES = [
+    *("every:2", "growing:1", "once:3", "each:1,2,3"),
+    *("improvement", "stagnation:1", "plateau:1", "ratio:0.1", "touch"),
+]
 
 
 def third_party(name):

@@ -10,7 +10,7 @@ from formicary.core import registry
 from formicary.core.checks import Array, InputError, one_of, whole_number
 from formicary.core.compiled.clock import Deadline
 from formicary.core.options import Declared, given, options_of
-from formicary.envs.loading import load
+from formicary.envs.loading import load, problem_options
 from formicary.envs.problem import Problem, Terrain
 
 
@@ -110,9 +110,11 @@ def make_colony(
 ) -> Any:
     """One colony, number `index` of `colonies`, to iterate by hand or to step through an environment.
 
-    `parameters` are the algorithm's, as in `solve`.
+    `parameters` are the algorithm's and the problem's, as in `solve`.
     """
-    problem = load(problem)
+    problem = load(
+        problem, **{name: parameters.pop(name) for name in problem_options() if name in parameters}
+    )
     whole_number("index", index, 0, whole_number("colonies", colonies, 1) - 1)
     introduce(algorithm)
     own = complete(problem, [{"algorithm": algorithm, **given(parameters, algorithm_options())}])

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from formicary.agents.catalogue import complete, parameters_of, settings_of
 from formicary.agents.learner import Algorithm, Context, Learner
 from formicary.core.checks import Array, InputError
+from formicary.core.options import given
 
 Value = TypeVar("Value")
 
@@ -44,6 +46,23 @@ class Colony(Learner):
         self.visits = np.zeros(len(self.pheromone), np.int64)
         self.last_shared: Array | None = None  #: the pheromone as it stood after the latest sync
         super().__init__(algorithm, context)
+
+    def change(self, **parameters: Any) -> None:
+        """Go on under other parameters of the algorithm, with all that has been learned."""
+        self._insist_on_rest("change")
+        settings = settings_of(self.algorithm) | given(parameters, parameters_of(type(self.algorithm)))
+        changed = complete(self.problem, [settings])[0].learner(self.context)
+        changed.restore(self.state())
+        self.__dict__ = changed.__dict__
+
+    def _at_rest(self) -> bool:
+        return True
+
+    def _insist_on_rest(self, what: str) -> None:
+        if not self._at_rest():
+            raise InputError(
+                f"{what} must come between iterations, and some ants of this one have yet to finish"
+            )
 
     def welcome(self, solution: Array, cost: float, adopt: bool) -> None:
         """Lay pheromone on a migrant. With `adopt`, a better one becomes the colony's best."""

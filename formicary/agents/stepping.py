@@ -32,6 +32,9 @@ class SteppingColony(Colony):
     def starts(self) -> Array:
         return np.ascontiguousarray(self.problem.starts_in(self.terrain, self.area), np.int32)
 
+    def _at_rest(self) -> bool:
+        return not self._walking
+
     def start(self) -> Any:
         """Where the next ant would like to start: pass it to ``reset`` as the option ``start``."""
         self._walking = self._waiting = False

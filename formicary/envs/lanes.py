@@ -1,7 +1,7 @@
 """Episodes side by side, each in its own lane, stepped by the rules that the colonies use.
 
 A *world* is a bundle with compiled methods: ``rules_of(lane)``, ``generate(lane, stream)`` for a
-fresh problem, ``draw_start(lane, stream)``, ``price(rules, walk, action)`` for taking any action,
+fresh problem, ``draw_start(lane, stream)``, ``price(lane, walk, action)`` for taking any action,
 legal or not, and ``look(lane, walk)``, which updates what the agent sees.
 """
 
@@ -75,7 +75,7 @@ def reset_lanes(world: Any, lanes: Lanes, chosen: Array, fresh: bool) -> None:
 def step_lane(world: Any, lanes: Lanes, lane: int, action: int, limit: int) -> bool:
     """Return whether the episode is over."""
     rules, walk = world.rules_of(lane), _walk_of(lanes, lane)
-    cost = world.price(rules, walk, action)
+    cost = world.price(lane, walk, action)
     world.look(lane, walk)
     lanes.spent[lane] += cost
     lanes.steps[lane] += 1

@@ -11,7 +11,7 @@ from formicary.core.compiled import compiled_methods
 from formicary.core.compiled.randomness import below
 from formicary.envs.lanes import Lanes
 from formicary.envs.loading import load
-from formicary.envs.problem import HERE, Problem, Walk, share_out, take_step
+from formicary.envs.problem import HERE, NONE, Problem, Walk, share_out, take_step
 from formicary.envs.scene import Scene
 
 MAX_NUMBERS = 500_000_000  #: lanes times the size of a problem
@@ -22,6 +22,7 @@ class Task(ABC):
 
     render_modes: ClassVar[list[str]] = []
     options: ClassVar[tuple[str, ...]]
+    instance_options: ClassVar[tuple[str, ...]] = ()  #: of `reset`, which `give` takes
 
     world: Any
     actions: int
@@ -30,6 +31,7 @@ class Task(ABC):
     reward_scale = 1.0
     max_steps: int
     trail_size = 0
+    generator: Any = None  #: the user's function that makes problems, which `supply` calls
 
     @abstractmethod
     def __init__(self, lanes: int, shared: bool, **options: Any) -> None: ...
@@ -56,6 +58,24 @@ class Task(ABC):
     @abstractmethod
     def place(self, start: Any, lane: int = 0) -> int:
         """The place of a position that the user gave."""
+
+    def places(self, start: Any, chosen: Array, each: bool) -> Any:
+        """For the `chosen` lanes, given a position for `each` lane or one for all."""
+        return [
+            self.place(start[lane] if each else start, lane) if wanted else NONE
+            for lane, wanted in enumerate(chosen)
+        ]
+
+    def give(self, chosen: Array, **instances: Any) -> None:
+        """Let the `chosen` lanes have these problems for one episode."""
+        raise NotImplementedError
+
+    def supply(self, chosen: Array, random: np.random.Generator) -> None:
+        """Have `generator` make the next problems of the `chosen` lanes."""
+        raise NotImplementedError
+
+    def rewind(self, lanes: list[int]) -> None:  # noqa: B027
+        """These lanes have been seeded, and go back to the first of any problems that they take in turn."""
 
     def position(self, place: int) -> Any:
         return place
@@ -99,8 +119,8 @@ class _ProblemWorld(NamedTuple):
     def draw_start(self, lane: int, stream: Array) -> int:
         return below(stream, self.places)
 
-    def price(self, rules: Any, walk: Walk, action: int) -> float:
-        return take_step(rules, walk, action) if walk.allowed[action] else self.penalty
+    def price(self, lane: int, walk: Walk, action: int) -> float:
+        return take_step(self.problem_rules, walk, action) if walk.allowed[action] else self.penalty
 
     def look(self, lane: int, walk: Walk) -> None:
         pass

@@ -19,9 +19,12 @@ _UNKNOWN = "unknown on this rank"
 def _digest(value: Any) -> str:
     """Of a problem's or an option's content."""
     if isinstance(value, Problem):
-        return hashlib.sha256(
-            repr([_digest(field) for field in value.fields().values()]).encode()
-        ).hexdigest()
+        value = list(value.fields().values())
+    if hasattr(value, "tocoo"):
+        listed = value.tocoo()
+        value = [listed.data, *listed.coords]
+    if isinstance(value, list | tuple):
+        return hashlib.sha256(repr([_digest(each) for each in value]).encode()).hexdigest()
     if isinstance(value, np.ndarray):
         return f"{value.shape} {hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()}"
     return repr(value)
@@ -56,7 +59,7 @@ def agreed_problem(transport: Threads, problem: Any, shaping: Mapping[str, Any])
     files = {
         name: source
         for name, source in sources.items()
-        if name in ("problem", "matrix") and isinstance(source, str | os.PathLike)
+        if name in ("problem", "matrix", "heuristic", "pheromone") and isinstance(source, str | os.PathLike)
     }
     insist_on_agreement(transport, lambda: {"problem": sorted(files)})
     if not files:

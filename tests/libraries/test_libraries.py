@@ -1,5 +1,8 @@
 """Other RL libraries step the environments, masks included. `make libraries` installs them and runs this."""
 
+import dataclasses
+import runpy
+
 import gymnasium
 import minari
 import numpy as np
@@ -19,6 +22,7 @@ from torchrl.envs import ActionMask, GymEnv, PettingZooWrapper, TransformedEnv, 
 import formicary
 from benchmarks import oracle
 from formicary.envs.faces.sb3 import SB3Env
+from tests.support import ROOT, final_state
 
 TSP, GRID = "formicary/TSP-v0", "formicary/Gridworld-v0"
 CITIES = 7  # a tour takes this many steps only if no masked action is taken
@@ -136,3 +140,53 @@ def test_the_adapter_heeds_options_and_indices_and_reports_each_ending():
 def test_the_adapter_refuses_to_drop_a_wrapper():
     with pytest.raises(formicary.InputError, match="NormalizeReward"):
         SB3Env(gymnasium.wrappers.vector.NormalizeReward(gymnasium.make_vec(TSP, 2)))
+
+
+@pytest.mark.parametrize(("name", "options"), [*SETUPS, (TSP, {"problem": "garden"}), (GRID, {})])
+def test_colonies_episodes_are_collected(name, options, monkeypatch, tmp_path):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    env = gymnasium.make(name, **options)
+    episodes = formicary.collect(env, "formicary/ants-v0", 12, iterations=100)
+    assert episodes.total_episodes == 12
+    assert episodes.recover_environment().observation_space == env.observation_space
+    for episode in minari.load_dataset("formicary/ants-v0"):
+        assert episode.infos["action_mask"][np.arange(len(episode)), episode.actions].all()
+        assert episode.terminations[-1]
+        if options == {"cities": CITIES}:
+            shortest = oracle.shortest_length(formicary.TSP(episode.observations["coordinates"][0]))
+            assert 0.9999 < -episode.rewards.sum() / shortest < 1.5
+    with pytest.raises(formicary.InputError, match="exists already"):
+        formicary.collect(env, "formicary/ants-v0", 1)
+
+
+@dataclasses.dataclass
+class Reinforce(formicary.Agent):
+    def prepare(self, env):
+        torch.manual_seed(self.seed)
+        self.weights = torch.nn.Linear(4, 2)
+        self.optimiser, self.steps = torch.optim.Adam(self.weights.parameters(), 0.05), []
+
+    def act(self, observation, info):
+        return int(self.random.random() < self.weights(torch.from_numpy(observation)).softmax(0)[1])
+
+    def learn(self, observation, action, reward, following, terminated, truncated):
+        self.steps.append([*observation.tolist(), action])
+        if terminated or truncated:
+            steps, self.steps = torch.tensor(self.steps), []
+            logs = self.weights(steps[:, :4]).log_softmax(1).gather(1, steps[:, 4:].long())[:, 0]
+            self.optimiser.zero_grad()
+            (-logs * torch.linspace(1, -1, len(steps))).mean().backward()
+            self.optimiser.step()
+
+
+def test_a_pytorch_learner_is_averaged_and_resumes_with_its_optimiser():
+    options = {"algorithm": Reinforce, "colonies": 2}
+    assert formicary.train("CartPole-v1", steps=8000, out="a.h5", **options).training_return > 40
+    formicary.train("CartPole-v1", steps=3000, out="b.h5", **options)
+    formicary.resume("b.h5", steps=8000)
+    assert final_state("a.h5") == final_state("b.h5")
+
+
+def test_the_learned_heat_map_shortens_ant_systems_tours():
+    gaps = runpy.run_path(str(ROOT / "examples/heat_map.py"), run_name="__main__")["gaps"]
+    assert gaps["heat map", 2] < 0.7 * min(gaps["1 / distance", beta] for beta in (2, 5))

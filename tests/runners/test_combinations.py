@@ -4,28 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 import formicary
 from benchmarks import oracle
 from formicary.runners.config import configure
 from formicary.runners.run import Run
 from formicary.runners.transport import Threads
-from tests.support import answer, final_state, flags, random_tsp
+from tests.support import SCHEDULES, TOPOLOGIES, answer, final_state, flags, random_tsp
 
 STRATEGIES = [
     *("aoe-areas", "aoe", "aoe-visits", "migrants", "migrants:colony,all"),
     *("vector", "weighted", "weighted:quality", "matrix", "none"),
-]
-TOPOLOGIES = ["full", "master", "ring", "biring", "hypercube", "random"]
-SCHEDULES = [
-    "every:2",
-    "once:3",
-    "each:1,2,3",
-    "improvement",
-    "stagnation:1",
-    "plateau:1",
-    "ratio:0.1",
-    "touch",
+    *("aoe-recent", "mean", "mean-visits"),
 ]
 PROBLEMS = {
     "tsp": (random_tsp("points", 15, 0), {"algorithm": ["focused", "acs", "mmas", "as"], "ants": 3}),
@@ -139,3 +130,15 @@ def test_the_work_of_a_run_grows_with_its_colonies_and_not_with_their_square(pro
 
     calls(2)
     assert calls(400) < 4.5 * calls(100)
+
+
+def test_dense_sparse_and_saved_heat_maps_agree_on_ranks_and_across_a_resume():
+    heat = np.random.default_rng(2).random((50, 50)) ** 8
+    np.save("heat.npy", heat)
+    options, listed = {"algorithm": "as", "colonies": 2}, sparse.coo_matrix(heat)
+    formicary.solve("garden", heuristic=heat, pheromone=heat, iterations=60, out="a.h5", **options)
+    formicary.solve("garden", heuristic=listed, pheromone=listed, iterations=20, out="b.h5", **options)
+    formicary.resume("b.h5", iterations=60)
+    maps = ("--heuristic=heat.npy", "--pheromone=heat.npy")
+    answer("run", "garden", *maps, "--algorithm=as", "--iterations=60", "--out=c.h5", ranks=2)
+    assert final_state("a.h5") == final_state("b.h5") == final_state("c.h5")

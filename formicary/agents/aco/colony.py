@@ -7,11 +7,18 @@ import numpy as np
 
 from formicary.agents.aco import construction
 from formicary.agents.aco.algorithm import AntAlgorithm, bundle_of, is_compiled
-from formicary.agents.aco.construction import FixedHeuristic, HeuristicByWalk, NoSearch, OwnSearch, Parts
+from formicary.agents.aco.construction import (
+    FixedHeuristic,
+    HeuristicByWalk,
+    NoSearch,
+    OwnSearch,
+    Parts,
+    Samples,
+)
 from formicary.agents.aco.trail import AGE, BEST, FINISHED, WALKING, Ants, Trail
 from formicary.agents.aco.transition import GREATEST_WEIGHT, LEAST_WEIGHT
 from formicary.agents.stepping import SteppingColony
-from formicary.core.checks import Array, InputError, at_most
+from formicary.core.checks import Array, InputError, at_most, whole_number
 from formicary.core.compiled import specialised
 from formicary.core.registry import built_in
 from formicary.envs.problem import NONE, Problem, without_cached
@@ -95,7 +102,8 @@ class AntColony(SteppingColony):
     def _learn_on_scale(self, cost: float) -> None:
         algorithm, trail = self.algorithm, self.trail
         tau0: Any = algorithm.tau0 or algorithm.initial_pheromone(cost, self.terrain.longest_walk)
-        self.pheromone[:] = tau0 = float(1 / cost if tau0 == "1/L" else tau0)
+        tau0, shares = float(1 / cost if tau0 == "1/L" else tau0), self.terrain.pheromone
+        self.pheromone[:] = tau0 if shares is None else tau0 * np.maximum(shares, LEAST_WEIGHT)
         by_walk = isinstance(trail.by_walk, HeuristicByWalk)
         self.trail = trail._replace(
             heuristic=trail.heuristic**algorithm.beta,
@@ -162,6 +170,17 @@ class AntColony(SteppingColony):
                 f"{type(algorithm).__name__}.update left pheromone that is negative or not finite"
             )
         return history
+
+    def sample(self, count: int) -> Samples:
+        """Walks by the present pheromone, which they leave as it is, and without local search."""
+        self._insist_on_rest("sample")
+        at_most("moves of the samples", whole_number("count", count, 1) * len(self.best), _MOST_KEPT_MOVES)
+        samples = Samples(np.full((count, len(self.best)), NONE, np.int32), np.zeros(count), np.zeros(count))
+        self._insist(construction.sample(self._parts, self.starts, samples, self._weigh_in_python()))
+        return samples
+
+    def _at_rest(self) -> bool:
+        return super()._at_rest() and not self.counts[FINISHED]
 
     def rehearse(self) -> None:
         """Let the ants walk without the algorithm, so that its methods can be tried on what they leave."""

@@ -17,7 +17,7 @@ from formicary.agents.aco.trail import (
     allow_for,
     pheromone_factor,
 )
-from formicary.agents.aco.transition import Choice, bounded, choose_next, power
+from formicary.agents.aco.transition import Choice, bounded, chance_of, choose_next, power
 from formicary.core.checks import Array
 from formicary.core.compiled import compiled_methods, helper, kernel, routine, signed, unsigned, unsigned32
 from formicary.core.compiled.randomness import below
@@ -33,6 +33,17 @@ class Parts(NamedTuple):
     ants: Ants
     algorithm: Any  #: with the compiled methods of an `AntAlgorithm`
     search: Any  #: with ``improve(rules, walk, ants)``, which says whether it left a valid walk
+
+
+class Samples(NamedTuple):
+    """tours: a row for each ant, from its start. Off the TSP a row is the start, the actions, and then -1.
+    costs: of those.
+    log_probabilities: of each whole walk, given its start.
+    """
+
+    tours: Array
+    costs: Array
+    log_probabilities: Array
 
 
 @compiled_methods
@@ -230,6 +241,26 @@ def run_iterations(parts: Parts, starts: Array, history: Array, weighed: bool) -
                 break
         history[iteration] = ants.record_costs[BEST]
     return walked
+
+
+@kernel
+def sample(parts: Parts, starts: Array, samples: Samples, weighed: bool) -> int:
+    """Return 0, or how the problem broke its contract."""
+    rules, walk, trail, ants, algorithm, _ = parts
+    _begin_iteration(trail, ants, algorithm, not weighed)
+    for ant in range(len(samples.costs)):
+        start_walk(rules, walk, starts[below(ants.stream, len(starts))])
+        samples.tours[ant, 0] = walk.path[0]
+        while _walking(rules, walk):
+            action, slot = _decide(rules, walk, trail, ants)
+            if slot != NONE:  # else the move was the only one on offer
+                chance = chance_of(rules, walk, trail.by_walk.present, ants.q0, action)
+                samples.log_probabilities[ant] += np.log(chance)
+            samples.costs[ant] += take_step(rules, walk, action)
+            samples.tours[ant, walk.at[STEPS]] = action
+        if not rules.finished(walk):
+            return UNFINISHED
+    return 0
 
 
 @kernel

@@ -90,3 +90,17 @@ def choose_next(rules: Rules, walk: Walk, choice: Choice) -> int:
         total += _legal_weight(rules, walk, weights, option)
         sums[option] = total
     return NONE if total == 0 else draw(stream, sums, options)
+
+
+@helper
+def chance_of(rules: Rules, walk: Walk, weights: Array, q0: float, action: int) -> float:
+    """That `choose_next` takes an action."""
+    own, total, greatest, greedy = 0.0, 0.0, 0.0, False
+    for option in range(rules.options(walk)):
+        weight, leads_there = (
+            float(_legal_weight(rules, walk, weights, option)),
+            rules.action(walk, option) == action,
+        )
+        own, total = own + weight * leads_there, total + weight
+        greatest, greedy = (weight, leads_there) if weight > greatest else (greatest, greedy)
+    return q0 * greedy + (1 - q0) * own / total

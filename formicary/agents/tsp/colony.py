@@ -7,21 +7,38 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from formicary.agents.aco.colony import AntColony
-from formicary.agents.aco.construction import NoSearch, retrace
+from formicary.agents.aco.construction import NoSearch, Samples, retrace
 from formicary.agents.aco.trail import BEST, Ants
 from formicary.agents.colony import Colony, Offer, once_for_all
 from formicary.agents.tsp.links import note_links
 from formicary.agents.tsp.local_search import LOCAL_SEARCHES, Search, descend, new_search
 from formicary.agents.tsp.partition_crossover import Change, Merger
 from formicary.agents.tsp.tour import Tour, load, new_tour, unload
-from formicary.core.checks import Array
-from formicary.core.compiled import compiled_methods
+from formicary.core.checks import Array, InputError, one_of
+from formicary.core.compiled import compiled_methods, kernel
 from formicary.envs.problem import NONE, Walk
 from formicary.envs.tsp.costs import edge_lengths
 from formicary.envs.tsp.rules import TourRules
 
 SMALLEST_SEARCH = 3  #: fewer cities have only one tour
 _PENALTY = 1e6  #: an edge so many times as long as most is one
+
+
+class Tours(NamedTuple):
+    """tours: a row of zero-based cities for each; a shorter one ends in -1.
+    lengths: of those tours.
+    """
+
+    tours: Array
+    lengths: Array
+
+
+@kernel
+def _descend_each(rules: TourRules, tour: Tour, search: Search, source: Array, paths: Array) -> None:
+    for row in range(len(paths)):
+        load(tour, paths[row])
+        descend(rules, tour, search, source, paths[row])
+        unload(tour, paths[row])
 
 
 class TourColony(Colony):
@@ -41,6 +58,39 @@ class TourColony(Colony):
             and path[0] == path[-1]
             and np.bincount(path[1:]).max() == 1
         )
+
+    def improve(self, tours: Any, local_search: str = "lk") -> Tours:
+        """Each row of `tours` after local search on the colony's candidates. The colony stays as it was."""
+        problem, nodes, rows = self.problem, self.terrain.places, np.asarray(tours)
+        if rows.ndim != 2 or rows.shape[1] != problem.cities or rows.dtype.kind not in "iu":
+            raise InputError(
+                f"tours must be rows of {problem.cities} whole numbers, not {rows.dtype} {rows.shape}"
+            )
+        for row in np.flatnonzero((np.sort(rows) != np.arange(problem.cities)).any(axis=1))[:1]:
+            raise InputError(f"tour {row + 1} must hold each of the {problem.cities} cities exactly once")
+        dummies = np.full((len(rows), nodes - problem.cities), problem.cities)
+        paths, rules = np.hstack([rows, dummies, rows[:, :1]]).astype(np.int32, order="C"), self.terrain.rules
+        name = one_of("local_search", local_search, LOCAL_SEARCHES)
+        if nodes >= SMALLEST_SEARCH:
+            search = new_search(name, nodes, rules.costs.symmetric, self.deadline.passed)
+            _descend_each(rules, new_tour(nodes), search, np.full((nodes, 2), NONE, np.int32), paths)
+        return self._as_tours(paths)
+
+    def _as_tours(self, paths: Array) -> Tours:
+        """Closed tours keep their first city."""
+        problem = self.problem
+        if problem.open_path:
+            routes = np.array([problem.route(path) for path in paths], int).reshape(
+                len(paths), problem.cities
+            )
+            return Tours(routes, np.array([problem.length(route) for route in routes]))
+        tails, heads = paths[:, :-1], paths[:, 1:]
+        legs = (
+            edge_lengths(problem.costs, tails, heads)
+            if problem.matrix is None
+            else problem.matrix[tails, heads]
+        )
+        return Tours(tails.astype(int), legs.sum(axis=1))
 
     def offer(self) -> Offer:
         if self.agreed is None:
@@ -91,6 +141,10 @@ class TourAntColony(TourColony, AntColony):
     @classmethod
     def local_searches(cls, problem: Any) -> tuple[str, ...]:
         return ("none", *LOCAL_SEARCHES)
+
+    def sample(self, count: int) -> Samples:
+        paths, _, log_probabilities = super().sample(count)
+        return Samples(*self._as_tours(paths), log_probabilities)
 
     def _greedy_cost(self) -> float:
         """Without any penalties that the ant ran into, which would put the pheromone far off its scale."""

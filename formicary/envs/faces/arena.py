@@ -60,7 +60,18 @@ class Arena:
     @functools.cached_property
     def step(self) -> Any:
         """Call it to take `lanes.actions`. It returns what `step_lanes` does."""
-        return bind(step_lanes, self.task.world, self.lanes, self.limit, self._restart)
+        step = bind(step_lanes, self.task.world, self.lanes, self.limit, self._restart)
+
+        def supply_and_step() -> int:
+            if self.lanes.ended.any():
+                self._supply(self.lanes.ended[:, 0] | self.lanes.ended[:, 1])
+            return step()
+
+        return supply_and_step if self.task.generator and self._restart else step
+
+    def _supply(self, chosen: Array) -> None:
+        assert self._generator is not None
+        self.task.supply(chosen, self._generator)
 
     @functools.cached_property
     def _resets(self) -> list[Any]:
@@ -163,6 +174,8 @@ class Arena:
                 2**64, size=(self.count, 4), dtype=np.uint64
             )
         self._generator = generator
+        if seeded:
+            self.task.rewind([lane for lane, _ in seeded])
         for lane, seed in seeded:
             self.lanes.streams[lane] = new_stream(whole_number("seed", seed, 0, 2**128))
 
@@ -170,7 +183,29 @@ class Arena:
         """`starts` are places, which must be valid, or -1 for any."""
         self.lanes.actions[:] = starts
         self._chosen[:] = True if chosen is None else chosen
+        if fresh and self.task.generator:
+            self._supply(self._chosen)
         self._resets[fresh]()
+
+    def begin(self, options: Mapping[str, Any], chosen: Array | None = None) -> None:
+        """Reset as the options ask: on given problems, and from a ``start`` for all lanes or for each."""
+        if not options:
+            return self.reset(chosen)
+        chosen, start = np.ones(self.count, bool) if chosen is None else chosen, options.get("start")
+        instances = {
+            name: options[name] for name in self.task.instance_options if options.get(name) is not None
+        }
+        if instances:
+            self.task.give(chosen, **instances)
+        else:
+            self.reset(chosen)
+        if start is not None:
+            each = np.ndim(start) == self.positions.ndim and len(start) == self.count
+            if not each and np.ndim(start) >= self.positions.ndim:
+                raise InputError(f"start must be one position or {self.count}, not {start!r}")
+            self.reset(chosen, self.task.places(start, chosen, each), fresh=False)
+        elif instances:
+            self.reset(chosen, fresh=False)
 
     def outcomes(self, finished: Array) -> list[dict[str, Any]]:
         """For each of some lanes that have terminated, what its `info` adds."""

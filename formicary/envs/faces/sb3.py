@@ -1,5 +1,6 @@
 """Stable-Baselines3's view of the vector and the multi-agent environments. It needs PyTorch."""
 
+import pickle
 from typing import Any
 
 import numpy as np
@@ -54,9 +55,10 @@ class SB3Env(VecEnv):
             self.env.reset(seed, {"starts": {agent: own["start"] for agent, own in starts if own}})
         else:
             self.env.reset(seed=seed)
-            for own in {repr(own): own for own in asked if own}.values():
-                lanes = np.array([repr(each) == repr(own) for each in asked])
-                self.env.reset(seed=seed, options={**own, "reset_mask": lanes})
+            packed = np.array([pickle.dumps(own) for own in asked], object)
+            for key, own in dict(zip(packed, asked, strict=True)).items():
+                if own:
+                    self.env.reset(seed=seed, options={**own, "reset_mask": packed == key})
         return self._arena.observe()
 
     def step_async(self, actions: Array) -> None:

@@ -40,14 +40,12 @@ class SingleEnv(Face, gymnasium.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """The option ``start`` is a city, or a row and a column."""
-        known_names(options or (), ("start", "minari_autoseed"))
+        """The option ``start`` is a city, or a row and a column. A TSP also takes ``coordinates``."""
+        known_names(options or (), ("start", *self.arena.task.instance_options, "minari_autoseed"))
         super().reset(seed=seed)
         arena, self._running = self.arena, False
         arena.seed([seed], self.np_random)
-        arena.reset()
-        if options and options.get("start") is not None:
-            arena.reset(starts=arena.task.place(options["start"]), fresh=False)
+        arena.begin(options or {})
         self._running = True
         if self.render_mode == "human":
             self.render()

@@ -11,7 +11,6 @@ from gymnasium.vector.utils import batch_space
 from formicary.core.checks import Array, InputError, known_names, one_of, whole_number
 from formicary.envs.faces.arena import Arena, by_lane
 from formicary.envs.faces.common import Face
-from formicary.envs.problem import NONE
 
 MAX_ENVS = 10_000_000
 _MODES = {each: mode for mode in AutoresetMode for each in (mode, mode.value)}
@@ -40,8 +39,9 @@ class BatchEnv(Face, VectorEnv):
         self._running, self._everyone = False, np.ones(self.num_envs, bool)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        """`seed` is a number or a list. The options are ``reset_mask`` and ``start``."""
-        known_names(options or (), ("reset_mask", "start"))
+        """`seed` is a number or a list. The options are ``reset_mask``, ``start`` and a TSP's
+        ``coordinates``; the last two hold one value for all environments, or one for each."""
+        known_names(options or (), ("reset_mask", "start", *self.arena.task.instance_options))
         seeds = (
             [None if seed is None else seed + lane for lane in range(self.num_envs)]
             if np.ndim(seed) == 0
@@ -59,12 +59,7 @@ class BatchEnv(Face, VectorEnv):
             [each if wanted else None for each, wanted in zip(seeds, chosen, strict=True)], self.np_random
         )
         self._running = False
-        self.arena.reset(chosen)
-        if (start := (options or {}).get("start")) is not None:
-            places = [
-                self.arena.task.place(start, lane) if wanted else NONE for lane, wanted in enumerate(chosen)
-            ]
-            self.arena.reset(chosen, places, fresh=False)
+        self.arena.begin(options or {}, chosen)
         self._running = True
         return self._observe(), self._info(chosen)
 

@@ -57,8 +57,8 @@ class _GridWorld(NamedTuple):
             return signed(self.starts[below(stream, len(self.starts))])
         return random_place(self.maps[min(lane, len(self.maps) - 1)], OPEN, stream)
 
-    def price(self, rules: GridRules, walk: Walk, action: int) -> float:
-        return take_step(rules, walk, action)
+    def price(self, lane: int, walk: Walk, action: int) -> float:
+        return take_step(self.rules_of(lane), walk, action)
 
     def look(self, lane: int, walk: Walk) -> None:
         cells, width = self.maps[min(lane, len(self.maps) - 1)], self.template.width

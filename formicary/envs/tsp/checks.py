@@ -55,6 +55,26 @@ def checked_coordinates(values: Any, degrees: bool) -> Array:
     return points + 0.0  # turns -0.0 into 0.0, for the fingerprint
 
 
+def checked_instances(values: Any, limit: float = MAX_MAGNITUDE, single: bool = False) -> Array:
+    """The coordinates of several problems of one size, of which there may be a `single` one."""
+    try:
+        points = np.asarray(values)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"coordinates must be an array of the shape (count, cities, 2): {error}") from None
+    if points.ndim not in (3, 3 - single) or points.shape[-1] != 2 or not points.size:
+        raise InputError(f"coordinates must have the shape (count, cities, 2), not {points.shape}")
+    if points.dtype.kind not in "iuf" or np.ma.is_masked(values):
+        raise InputError("coordinates must hold real numbers, and none masked")
+    points = np.require(points.reshape(-1, *points.shape[-2:]), np.float64, ["C", "W"])
+    if not -limit <= points.min() <= points.max() <= limit:
+        problem, city, _ = np.argwhere(~(np.abs(points) <= limit))[0]
+        raise InputError(
+            f"city {city + 1} of problem {problem + 1} is at {tuple(points[problem, city].tolist())}, "
+            f"but coordinates must lie within ±{limit:g}"
+        )
+    return points
+
+
 def checked_matrix(values: Any) -> Array:
     matrix = as_numbers(
         values.astype(float).filled(math.inf) if np.ma.is_masked(values) else values, "a distance matrix"

@@ -76,7 +76,7 @@ def distance(costs: Costs, a: int, b: int) -> float:
     if b == costs.dummy:
         return min(costs.tolls[1, a], costs.ceiling)
     if costs.metric == MATRIX:
-        return min(costs.matrix[a, b], costs.ceiling)
+        return min(costs.matrix[unsigned(a), unsigned(b)], costs.ceiling)
     squared = squared_gap(costs.points, a, b)
     if costs.metric == ROUNDED:
         return np.floor(math.sqrt(squared) + 0.5)

@@ -12,6 +12,7 @@ from formicary.envs.tsp.costs import MATRIX, Costs, edge_lengths
 
 _ROWS_AT_ONCE = 256
 _ALWAYS_NEAREST = 3
+_LENGTH_SHARE = 1e-9  #: breaks ties of heat
 _MOST_JITTER = 1e-6  #: as a share of the length itself, where a matrix mixes scales
 
 
@@ -69,11 +70,12 @@ class Neighbourhood:
         graph = (graph + graph.T).tocsr()
         return graph.indptr, graph.indices
 
-    def candidates(self, count: int, spread: bool) -> Array:
+    def candidates(self, count: int, spread: bool, heat: sparse.csr_array | None = None) -> Array:
         """A row of other cities for each city.
 
         With `spread`, Delaunay neighbours (for a matrix, those in a minimum spanning tree) take
-        the place of the farthest, since in a cluster all the nearest cities lie on one side.
+        the place of the farthest, since in a cluster all the nearest cities lie on one side. The edges
+        of most `heat` come before all those, but with `spread` a few of the nearest stay for local search.
         """
         dummy = self.costs.dummy
         total = self.cities + (dummy != NONE)
@@ -93,7 +95,14 @@ class Neighbourhood:
                 own + _ALWAYS_NEAREST,
             )
         chosen = np.full((total, count), max(dummy, 0), np.int32)
-        _choose(nearest, offsets, bridges, own, chosen)
+        _choose(nearest, offsets, bridges, _ALWAYS_NEAREST + 1, own, chosen)
+        if heat is not None and heat.nnz and own:
+            heat.eliminate_zeros()
+            offsets, hot = heat.indptr.astype(np.int32), heat.indices.astype(np.int32)
+            lengths = edge_lengths(self.costs, np.repeat(everyone, np.diff(offsets)), hot)
+            _sort_rows(offsets, hot, _LENGTH_SHARE * lengths / (lengths.max() or 1) - np.log(heat.data), own)
+            usual = chosen[: self.cities, :own].copy()
+            _choose(usual, offsets, hot, min(_ALWAYS_NEAREST, own // 3) * spread, own, chosen)
         if dummy != NONE:
             shuffled = np.random.default_rng(0).permutation(self.cities)
             chosen[dummy] = shuffled[np.argsort(self.costs.tolls[0, shuffled], kind="stable")[:count]]
@@ -143,9 +152,10 @@ def _sort_rows(offsets: Array, heads: Array, lengths: Array, wanted: int) -> Non
 
 
 @kernel
-def _choose(nearest: Array, offsets: Array, bridges: Array, wanted: int, chosen: Array) -> None:
+def _choose(nearest: Array, offsets: Array, bridges: Array, first: int, wanted: int, chosen: Array) -> None:
+    """The `first` few of the nearest, then the bridges, then the rest."""
     for city in range(len(nearest)):
-        closest = min(_ALWAYS_NEAREST + 1, nearest.shape[1])
+        closest = min(first, nearest.shape[1])
         bridge_count = offsets[city + 1] - offsets[city]
         filled = 0
         for offer in range(nearest.shape[1] + bridge_count):

@@ -16,6 +16,12 @@ class TourOptions(TypedDict, total=False):
     matrix: Annotated[
         str | Any, Option("The distances between the stops, such as OSRM's reply.", metavar="FILE")
     ]
+    heuristic: Annotated[
+        str | Any, Option("A heat map (cities, cities) to use in place of 1 / distance.", metavar="FILE.npy")
+    ]
+    pheromone: Annotated[
+        str | Any, Option("A heat map by which the first pheromone is laid.", metavar="FILE.npy")
+    ]
     names: Annotated[str, Option("The column that names the cities.", metavar="COLUMN")]
     ignore: Annotated[
         str | Sequence[str], Option("Columns that shall not count.", metavar="COLUMN", repeatable=True)

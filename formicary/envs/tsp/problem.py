@@ -57,6 +57,8 @@ class TSP(Problem):
     unit: str | None = None  #: of distances
     #: The user's table, by name of column: its cells, or the number of the axis that it holds.
     columns: tuple[tuple[str, tuple[str, ...] | int], ...] = ()
+    heuristic: Array | None = None  #: a heat map in place of 1 / distance; it is kept as a list of edges
+    pheromone: Array | None = None  #: one in proportion to which the first pheromone is laid
 
     def __post_init__(self) -> None:
         settle = functools.partial(object.__setattr__, self)
@@ -87,12 +89,21 @@ class TSP(Problem):
         for what, column in (("coordinates", self.coordinates), ("names", self.city_names)):
             if column is not None and len(column) != self.cities:
                 raise InputError(f"there are {self.cities} cities but {len(column)} {what}")
+        for label, heat in self._heat_maps.items():
+            from formicary.envs.tsp.heat import checked_heat
+
+            settle(label, checked_heat(heat, self.cities, label))
         for label in ("start", "end"):
             if getattr(self, label) is not None:
                 settle(label, self._city_number(label, getattr(self, label)))
         if self.end is not None:
             settle("open_path", self.end != self.start)
             settle("end", self.end if self.open_path else None)
+
+    @property
+    def _heat_maps(self) -> dict[str, Array]:
+        maps = {"heuristic": self.heuristic, "pheromone": self.pheromone}
+        return {name: heat for name, heat in maps.items() if heat is not None}
 
     def _city_number(self, label: str, city: int | str) -> int:
         if isinstance(city, str):
@@ -194,6 +205,7 @@ class TSP(Problem):
         return Neighbourhood(self.costs, None if self.matrix is not None else self.plane)
 
     def terrain(self, candidates: int | Array | None = None, spread: bool = False) -> Terrain:
+        from formicary.envs.tsp import heat
         from formicary.envs.tsp.neighbours import find_reverse_edges
 
         if self.infeasible_cost < math.inf:
@@ -203,14 +215,21 @@ class TSP(Problem):
         if not isinstance(candidates, np.ndarray):
             count = min(candidates or self.default_candidates, self.cities)
             at_most("candidate edges", self.cities * count, MAX_SLOTS)
-            candidates = self.neighbourhood.candidates(count, spread)
+            maps = [heat.as_graph(edges, self.cities) for edges in self._heat_maps.values()]
+            candidates = self.neighbourhood.candidates(
+                count, spread, sum(maps[1:], *maps[:1]) if maps else None
+            )
         chosen, lengths = self.neighbourhood.nearest_first(candidates)
         reverse = np.arange(chosen.size, dtype=np.uint32)
         if self.costs.symmetric:
             find_reverse_edges(chosen, lengths, reverse)
         # 1/d, scaled within each row, which leaves every choice as it was and never overflows.
         softened = np.maximum(lengths, 1e-3 * (np.median(lengths) or lengths.mean()) or 1.0)
-        heuristic = (softened[:, :1] / softened).ravel()
+        heuristic, pheromone = softened[:, :1] / softened, None
+        if self.heuristic is not None:
+            heuristic = heat.heuristic_of(self.heuristic, chosen, heuristic, self.cities)
+        if self.pheromone is not None and self.cities > 1:
+            pheromone = heat.pheromone_of(self.pheromone, chosen, reverse, self.cities)
         size = len(chosen)
         dummy_last = self.open_path and self.start is not None
         ending = [city for city in (self.end, self.cities if dummy_last else None) if city is not None]
@@ -219,14 +238,15 @@ class TSP(Problem):
         rules = TourRules(self.costs, chosen, lengths, np.array(ending, np.int32), tree)
         return Terrain(
             rules,
-            heuristic,
+            heuristic.ravel(),
             size,
             size,
             memory=tree.memory_needed(size),
             places=size,
             twins=reverse,
-            options_in_order=True,
+            options_in_order=self.heuristic is None,
             candidates=chosen,
+            pheromone=pheromone,
         )
 
     def quick_start(self, deadline: Deadline, colonies_in_turn: int, searching: bool) -> QuickStart | None:

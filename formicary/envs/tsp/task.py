@@ -7,20 +7,21 @@ import numpy as np
 from gymnasium import spaces
 
 from formicary.core.checks import Array, InputError, at_most, one_of, whole_number
-from formicary.core.compiled import compiled_methods, routine
+from formicary.core.compiled import compiled_methods, kernel, routine
 from formicary.core.compiled.randomness import below, uniform
 from formicary.envs.lanes import Lanes
 from formicary.envs.loading import load
 from formicary.envs.problem import HERE, NONE, STEPS, Walk, share_out, take_step
 from formicary.envs.task import MAX_NUMBERS, Task
-from formicary.envs.tsp.checks import MAX_CITIES
+from formicary.envs.tsp.checks import MAX_CITIES, checked_instances
 from formicary.envs.tsp.costs import Costs, edge_lengths
 from formicary.envs.tsp.kd_tree import KDTree
 from formicary.envs.tsp.problem import TSP
 from formicary.envs.tsp.rules import TourRules
 
 _LAYOUTS = ("uniform", "clustered")
-_FIXED, _UNIFORM, _CLUSTERED = range(-1, 2)
+_UNIFORM, _CLUSTERED, _FIXED, _GIVEN = range(4)
+_FARTHEST = 1e38  #: of coordinates, which are observed as float32
 
 
 @routine
@@ -42,11 +43,13 @@ def _scatter(spots: Array, clustered: bool, stream: Array) -> None:
 class _TourWorld(NamedTuple):
     template: TourRules
     points: Array  #: by problem, as in `Costs`
-    spots: Array  #: the cities as the agent sees them; for random ones, the same array
-    firsts: Array  #: each lane's first city
+    spots: Array  #: the cities as the agent sees them
+    penalties: Array  #: by problem, the cost of a masked action
     layout: int
-    first_city: int
-    penalty: float
+    given: Array  #: the coordinates of problems that the lanes take in turn
+    turns: Array  #: by lane, the number of its next one
+    starts: Array  #: by lane, or -1 for any city
+    firsts: Array  #: by lane, the first city of the present episode
 
     def rules_of(self, lane: int) -> TourRules:
         rules, costs = self.template, self.template.costs
@@ -54,84 +57,167 @@ class _TourWorld(NamedTuple):
         own = Costs(costs.metric, points, costs.matrix, costs.tolls, NONE, costs.symmetric, 0.0, np.inf)
         return TourRules(own, rules.candidates, rules.lengths, rules.ending, rules.tree)
 
+    def take(self, lane: int, points: Array) -> None:
+        left, right, low, high = np.inf, -np.inf, np.inf, -np.inf
+        for city in range(len(points)):
+            x, y = points[city, 0], points[city, 1]
+            self.points[lane, city, 0] = self.spots[lane, city, 0] = x
+            self.points[lane, city, 1] = self.spots[lane, city, 1] = y
+            left, right, low, high = min(left, x), max(right, x), min(low, y), max(high, y)
+        self.penalties[lane] = math.sqrt((right - left) ** 2 + (high - low) ** 2) or 1.0
+
     def generate(self, lane: int, stream: Array) -> None:
-        if self.layout != _FIXED and lane < len(self.points):
-            _scatter(self.spots[lane], self.layout == _CLUSTERED, stream)
+        if self.layout == _FIXED or lane >= len(self.points):
+            return
+        if self.layout == _GIVEN:
+            self.take(lane, self.given[self.turns[lane] % len(self.given)])
+            self.turns[lane] += len(self.points)
+            return
+        _scatter(self.spots[lane], self.layout == _CLUSTERED, stream)
+        for city in range(self.spots.shape[1]):
+            for axis in range(2):
+                self.points[lane, city, axis] = self.spots[lane, city, axis]
+        self.penalties[lane] = math.sqrt(2)
 
     def draw_start(self, lane: int, stream: Array) -> int:
-        return below(stream, self.spots.shape[1]) if self.first_city == NONE else self.first_city
+        return below(stream, self.spots.shape[1]) if self.starts[lane] == NONE else self.starts[lane]
 
-    def price(self, rules: TourRules, walk: Walk, action: int) -> float:
-        return take_step(rules, walk, action) if walk.allowed[action] else self.penalty
+    def price(self, lane: int, walk: Walk, action: int) -> float:
+        if walk.allowed[action]:
+            return take_step(self.rules_of(lane), walk, action)
+        return self.penalties[min(lane, len(self.penalties) - 1)]
 
     def look(self, lane: int, walk: Walk) -> None:
         if walk.at[STEPS] == 0:
             self.firsts[lane] = walk.at[HERE]
 
 
+@kernel
+def _give(world: _TourWorld, chosen: Array, points: Array) -> None:
+    for lane in range(len(chosen)):
+        if chosen[lane]:
+            world.take(lane, points[min(lane, len(points) - 1)])
+
+
+def _instances(coordinates: Any) -> Array:
+    """Of several problems, or of one."""
+    return checked_instances(coordinates, _FARTHEST, single=True)
+
+
 class TourTask(Task):
     """Visit every city once, and return to the first.
 
-    Observation: `coordinates` scaled into the unit square (for a matrix, `distances` scaled to at
-    most 1), the `position` and the `first` city. Action: the next city; the last is the first
-    again. Reward: minus the distance, on the scale of the observation. A masked action leaves the
-    agent where it is and costs as much as the longest edge could. The episode terminates with the
+    Observation: `coordinates`, as they are given or, for a `problem`, scaled into the unit square (for a
+    matrix, `distances` scaled to at most 1); the `position` and the `first` city. Action: the next city; the
+    last is the first again. Reward: minus the distance, on the scale of the observation. A masked action
+    leaves the agent where it is and costs as much as the longest edge could. The episode terminates with the
     tour, and is truncated after twice as many steps as there are cities.
     """
 
     render_modes: ClassVar[list[str]] = ["rgb_array", "human"]
-    options = ("problem", "distance", "cities", "layout")
+    options = ("problem", "distance", "cities", "layout", "coordinates", "generator", "start")
+    instance_options = ("coordinates",)
+    problem: TSP | None = None
 
-    def __init__(
-        self, lanes: int, shared: bool, problem: Any = None, distance: Any = None, **random: Any
-    ) -> None:
-        if problem is None:
-            if distance is not None:
-                raise InputError("distance applies to a fixed problem; random cities are Euclidean")
-            cities = whole_number("cities", random.get("cities", 20), 2, MAX_CITIES)
-            layout = _LAYOUTS.index(one_of("layout", random.get("layout", "uniform"), _LAYOUTS))
-            model, problems, self.problem = TSP(np.eye(2)), 1 if shared else lanes, None
-            at_most("cities in all", lanes * cities, MAX_NUMBERS // 10)
-            points = spots = np.zeros((problems, cities, 2), np.float32)
-            penalty = math.sqrt(2)
-        else:
-            loaded = load(problem, distance=distance)
-            if random:
-                raise InputError(f"{' and '.join(random)} cannot be given with a fixed problem")
-            if not isinstance(loaded, TSP) or loaded.open_path:
-                raise InputError(f"this environment needs a TSP whose tours are closed, not {loaded!r}")
-            model = self.problem = loaded
-            cities, layout = model.cities, _FIXED
-            at_most(
-                "numbers in an observation",
-                lanes * cities * (2 if model.matrix is None else cities),
-                MAX_NUMBERS,
-            )
-            points, spots = model.costs.points[None], np.zeros((1, cities, 2), np.float32)
-            if model.plane is not None:
-                spots[0] = (model.plane - model.plane.min(axis=0)) / (np.ptp(model.plane, axis=0).max() or 1)
-            self.reward_scale, penalty = _scale_and_penalty(model)
+    def __init__(self, lanes: int, shared: bool, start: Any = None, **source: Any) -> None:
+        if "distance" in source and "problem" not in source:
+            raise InputError("distance applies to a fixed problem; other cities are Euclidean")
+        for name, fitting in (("problem", {"distance"}), ("coordinates", set()), ("generator", {"cities"})):
+            if name in source and (others := [each for each in source if each not in {name, *fitting}]):
+                rival = "a fixed problem" if name == "problem" else name
+                raise InputError(f"{' and '.join(others)} cannot be given with {rival}")
+        self._bounds = (0.0, 1.0)
+        model, points, spots, penalties, layout, given = (
+            self._fixed(lanes, **source) if "problem" in source else self._changing(lanes, shared, **source)
+        )
+        cities = spots.shape[1]
+        self.actions, self.path_length, self.memory = cities, cities + 1, 1
+        self.max_steps, self.trail_size = 2 * cities, cities**2
+        if start is not None and shared:
+            raise InputError("the agents have their own zones; give start or starts to reset instead")
+        starts, start = np.full(lanes, NONE), model.start if start is None else start
+        if start is not None:
+            starts[:] = self.places(start, np.ones(lanes, bool), np.ndim(start) > 0)
         template = TourRules(
             model.costs, np.zeros((0, 0), np.uint32), np.zeros((0, 0)), np.zeros(0, np.int32), KDTree.blank()
         )
-        first_city = NONE if model.start is None else model.start
         self.world = _TourWorld(
-            template, points, spots, np.zeros(lanes, np.int64), layout, first_city, penalty
+            template, points, spots, penalties, layout, given, np.arange(lanes), starts, starts.copy().clip(0)
         )
-        self.actions, self.path_length, self.memory = cities, cities + 1, 1
-        self.max_steps, self.trail_size = 2 * cities, cities**2
+
+    def _fixed(self, lanes: int, problem: Any, distance: Any = None) -> tuple[Any, ...]:
+        model = load(problem, distance=distance)
+        if not isinstance(model, TSP) or model.open_path:
+            raise InputError(f"this environment needs a TSP whose tours are closed, not {model!r}")
+        self.problem, cities = model, model.cities
+        at_most(
+            "numbers in an observation", lanes * cities * (2 if model.matrix is None else cities), MAX_NUMBERS
+        )
+        spots = np.zeros((1, cities, 2), np.float32)
+        if model.plane is not None:
+            spots[0] = (model.plane - model.plane.min(axis=0)) / (np.ptp(model.plane, axis=0).max() or 1)
+        self.reward_scale, penalty = _scale_and_penalty(model)
+        return model, model.costs.points[None], spots, np.array([penalty]), _FIXED, np.zeros((0, 0, 2))
+
+    def _changing(
+        self,
+        lanes: int,
+        shared: bool,
+        cities: int = 20,
+        layout: str = "uniform",
+        coordinates: Any = None,
+        generator: Any = None,
+    ) -> tuple[Any, ...]:
+        given, kind = np.zeros((0, 0, 2)), _LAYOUTS.index(one_of("layout", layout, _LAYOUTS))
+        if coordinates is not None:
+            given, kind = _instances(coordinates).copy(), _GIVEN
+            cities, self._bounds = given.shape[1], (min(0.0, given.min()), max(1.0, given.max()))
+        at_most("cities in all", lanes * whole_number("cities", cities, 2, MAX_CITIES), MAX_NUMBERS // 10)
+        points = np.zeros((1 if shared else lanes, cities, 2))
+        if generator is not None:
+            if not callable(generator):
+                raise InputError(f"generator must be a function of (random, count), not {generator!r}")
+            given, kind, self.generator, self._bounds = (
+                points.copy(),
+                _GIVEN,
+                generator,
+                (-_FARTHEST, _FARTHEST),
+            )
+        return TSP(np.eye(2)), points, points.astype(np.float32), np.ones(len(points)), kind, given
+
+    def _fitting(self, coordinates: Any, counts: set[int], origin: str) -> Array:
+        points = _instances(coordinates)
+        if len(points) not in counts or points.shape[1] != self.actions:
+            wanted = (max(counts), self.actions, 2)
+            raise InputError(f"{origin} must have the shape {wanted}, not {np.shape(coordinates)}")
+        return points
+
+    def give(self, chosen: Array, **instances: Any) -> None:
+        if self.problem:
+            raise InputError("coordinates cannot be given with a fixed problem")
+        _give(self.world, chosen, self._fitting(instances["coordinates"], {1, len(chosen)}, "coordinates"))
+
+    def supply(self, chosen: Array, random: np.random.Generator) -> None:
+        if count := len(lanes := np.flatnonzero(chosen[: len(self.world.given)])):
+            self.world.given[lanes] = self._fitting(
+                self.generator(random, count), {count}, "what generator returns"
+            )
+
+    def rewind(self, lanes: list[int]) -> None:
+        self.world.turns[lanes] = lanes
 
     def problem_of(self, lane: int) -> TSP:
-        return self.problem or TSP(self.world.spots[min(lane, len(self.world.spots) - 1)], name="random")
+        return self.problem or TSP(self.world.points[min(lane, len(self.world.points) - 1)], name="random")
 
     def sights(self, lanes: Lanes) -> dict[str, tuple[spaces.Space[Any], Array]]:
         name, seen = "coordinates", self.world.spots
         if self.problem and self.problem.matrix is not None:
             scaled = np.minimum(self.problem.matrix * self.reward_scale, 1)
             name, seen = "distances", scaled.astype(np.float32)[None]
+        low, high = map(np.float32, self._bounds)
         by_lane = np.broadcast_to(seen, (len(lanes.at), *seen.shape[1:]))
         return {
-            name: (spaces.Box(0, 1, seen.shape[1:], np.float32), by_lane),
+            name: (spaces.Box(low, high, seen.shape[1:], np.float32), by_lane),
             "position": (spaces.Discrete(self.actions), lanes.at[:, HERE]),
             "first": (spaces.Discrete(self.actions), self.world.firsts),
         }
@@ -139,12 +225,22 @@ class TourTask(Task):
     def place(self, start: Any, lane: int = 0) -> int:
         return whole_number("start", start, 0, self.actions - 1)
 
+    def places(self, start: Any, chosen: Array, each: bool) -> Any:
+        if not each:
+            return self.place(start)
+        cities = np.asarray(start)
+        if cities.shape != chosen.shape or cities.dtype.kind not in "iu":
+            raise InputError(f"start must be one city or {len(chosen)}, as whole numbers, not {start!r}")
+        for extreme in (cities[chosen].min(initial=0), cities[chosen].max(initial=0)):
+            self.place(extreme.item())
+        return cities
+
     def zones(self, count: int) -> list[Array]:
         return share_out(np.argsort(self.world.spots[0, :, 0], kind="stable"), count)
 
     def outcome(self, lanes: Lanes, finished: Array) -> dict[str, Array]:
         wasted = lanes.steps[finished] - self.actions
-        lengths = lanes.spent[finished] - wasted * self.world.penalty
+        lengths = lanes.spent[finished] - wasted * self.world.penalties.take(finished, mode="clip")
         tours = lanes.paths[finished, :-1]
         if self.problem and self.problem.matrix is not None:  # where a missing edge is infinite
             lengths = self.problem.matrix[tours, lanes.paths[finished, 1:]].sum(axis=1)

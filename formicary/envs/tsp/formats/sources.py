@@ -102,6 +102,7 @@ def _measured(problem: TSP, distance: str) -> dict[str, Any]:
 
 def read_problem(source: Any, options: dict[str, Any]) -> TSP:
     route = {name: options.pop(name) for name in ("start", "end", "open_path") if name in options}
+    heat = {name: options.pop(name) for name in ("heuristic", "pheromone") if name in options}
     distance, matrix = options.pop("distance", None), options.pop("matrix", None)
     if distance is not None and matrix is not None:
         raise InputError("give distance or matrix, not both")
@@ -114,7 +115,7 @@ def read_problem(source: Any, options: dict[str, Any]) -> TSP:
     roads = None if matrix is None else _roads(matrix, how)
     how.stops = roads.cities if roads else 0
     problem = _read(Source(find(data.DEFAULT_PROBLEM)) if source is None else source, how, roads)
-    changes = route | ({} if distance is None else _measured(problem, distance))
+    changes = route | heat | ({} if distance is None else _measured(problem, distance))
     return problem.replace(**changes) if changes else problem
 
 
