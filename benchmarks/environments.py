@@ -17,7 +17,6 @@ MATCHES = [
     ("batch TSP", "Jumanji TSP", "JUMANJI"),
     ("batch TSP", "Jumanji TSP in scan", "JUMANJI"),
     ("batch TSP", "Jumanji TSP in a bare scan", "JUMANJI"),
-    *((f"batch TSP, given by {way}", "batch TSP", None) for way in ("construction", "reset", "generator")),
     ("batch maze", "Jumanji maze", "JUMANJI"),
     ("batch maze", "Jumanji maze without resets", "JUMANJI"),
     ("batch maze", "Jumanji maze in scan", "JUMANJI"),

@@ -33,7 +33,7 @@ def test_a_reset_takes_unscaled_problems_and_starts_for_one_episode():
     assert np.array_equal(observation["coordinates"], POINTS.astype(np.float32))
     assert np.array_equal(observation["first"], starts)
     total, info = play(env, observation)
-    assert -total == pytest.approx(lengths(POINTS, info["tour"]), 1e-12)
+    assert -total == pytest.approx(lengths(POINTS, info["tour"]))
     assert info["length"] == pytest.approx(-total)
     assert env.step(starts)[0] in env.observation_space
 
@@ -92,11 +92,11 @@ def test_the_other_faces_take_them_too():
     check_env(gymnasium.make(TSP, generator=lambda random, count: random.normal(size=(count, 20, 2))))
     single = gymnasium.make(TSP, cities=7)
     assert single.reset(options={"coordinates": POINTS[2], "start": 4})[1]["position"] == 4
-    assert np.array_equal(single.problem.coordinates, POINTS[2])
+    assert np.array_equal(single.problem.coordinates, POINTS[2].astype(np.float32))
     agents = pettingzoo.make("parallel", TSP, coordinates=POINTS)
     for points in POINTS[:2]:
         agents.reset()
-        assert np.array_equal(agents.problem.coordinates, points)
+        assert np.array_equal(agents.problem.coordinates, points.astype(np.float32))
 
 
 def test_each_gridworld_takes_its_own_start():

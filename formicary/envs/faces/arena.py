@@ -161,12 +161,12 @@ class Arena:
         """The actions, `step` and the rewards. A memoryview reads and writes one number sooner than NumPy."""
         return self.lanes.actions.data, self.step, self.lanes.rewards.data
 
-    def seed(self, seeds: list[int | None], generator: np.random.Generator) -> None:
+    def seed(self, seeds: Mapping[int, int | None], generator: np.random.Generator) -> None:
         """With no seed at all, the lanes go on as they were, unless the env has a new `generator`.
 
         So nothing is drawn before the first reset, and the copies of a new env differ.
         """
-        seeded = [(lane, seed) for lane, seed in enumerate(seeds) if seed is not None]
+        seeded = [(lane, seed) for lane, seed in seeds.items() if seed is not None]
         if generator is not self._generator and not seeded:
             self.lanes.streams[:] = generator.integers(2**64, size=(self.count, 4), dtype=np.uint64)
         elif self._generator is None and len(seeded) < self.count:

@@ -78,7 +78,7 @@ class ColoniesEnv(Face, ParallelEnv):
             self._generator = np.random.default_rng(
                 None if seed is None else [whole_number("seed", seed, 0, 2**128), 1]
             )
-        arena.seed([seed] * arena.count, self._generator)
+        arena.seed(dict.fromkeys(range(arena.count), seed), self._generator)
         arena.reset()
         fresh = getattr(arena.task, "problem", None) is None
         if fresh or self._zones is None:

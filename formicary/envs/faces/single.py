@@ -44,7 +44,7 @@ class SingleEnv(Face, gymnasium.Env):
         known_names(options or (), ("start", *self.arena.task.instance_options, "minari_autoseed"))
         super().reset(seed=seed)
         arena, self._running = self.arena, False
-        arena.seed([seed], self.np_random)
+        arena.seed({0: seed}, self.np_random)
         arena.begin(options or {})
         self._running = True
         if self.render_mode == "human":

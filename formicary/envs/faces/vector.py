@@ -42,11 +42,7 @@ class BatchEnv(Face, VectorEnv):
         """`seed` is a number or a list. The options are ``reset_mask``, ``start`` and a TSP's
         ``coordinates``; the last two hold one value for all environments, or one for each."""
         known_names(options or (), ("reset_mask", "start", *self.arena.task.instance_options))
-        seeds = (
-            [None if seed is None else seed + lane for lane in range(self.num_envs)]
-            if np.ndim(seed) == 0
-            else list(seed)
-        )
+        seeds = [seed] * self.num_envs if np.ndim(seed) == 0 else list(seed)
         chosen = np.array((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
         if len(seeds) != self.num_envs or chosen.shape != (self.num_envs,) or chosen.dtype != bool:
             raise InputError(
@@ -55,9 +51,9 @@ class BatchEnv(Face, VectorEnv):
         if not (self._running or chosen.all()):
             raise ResetNeeded("the first reset must include every environment")
         super().reset(seed=None if seeds[0] is None else int(seeds[0]))
-        self.arena.seed(
-            [each if wanted else None for each, wanted in zip(seeds, chosen, strict=True)], self.np_random
-        )
+        counting = np.ndim(seed) == 0
+        lanes = () if seed is None else np.flatnonzero(chosen).tolist()
+        self.arena.seed({lane: seed + lane if counting else seeds[lane] for lane in lanes}, self.np_random)
         self._running = False
         self.arena.begin(options or {}, chosen)
         self._running = True

@@ -55,7 +55,7 @@ def checked_coordinates(values: Any, degrees: bool) -> Array:
     return points + 0.0  # turns -0.0 into 0.0, for the fingerprint
 
 
-def checked_instances(values: Any, limit: float = MAX_MAGNITUDE, single: bool = False) -> Array:
+def checked_instances(values: Any, kind: Any = np.float64, single: bool = False) -> Array:
     """The coordinates of several problems of one size, of which there may be a `single` one."""
     try:
         points = np.asarray(values)
@@ -65,14 +65,14 @@ def checked_instances(values: Any, limit: float = MAX_MAGNITUDE, single: bool = 
         raise InputError(f"coordinates must have the shape (count, cities, 2), not {points.shape}")
     if points.dtype.kind not in "iuf" or np.ma.is_masked(values):
         raise InputError("coordinates must hold real numbers, and none masked")
-    points = np.require(points.reshape(-1, *points.shape[-2:]), np.float64, ["C", "W"])
-    if not -limit <= points.min() <= points.max() <= limit:
-        problem, city, _ = np.argwhere(~(np.abs(points) <= limit))[0]
+    points, limit = points.reshape(-1, *points.shape[-2:]), min(MAX_MAGNITUDE, float(np.finfo(kind).max))
+    if not -limit <= float(points.min()) <= float(points.max()) <= limit:
+        problem, city, _ = np.argwhere(~(np.abs(points.astype(float)) <= limit))[0]
         raise InputError(
             f"city {city + 1} of problem {problem + 1} is at {tuple(points[problem, city].tolist())}, "
             f"but coordinates must lie within ±{limit:g}"
         )
-    return points
+    return np.require(points, kind, ["C", "W"])
 
 
 def checked_matrix(values: Any) -> Array:

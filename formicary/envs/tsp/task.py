@@ -21,7 +21,7 @@ from formicary.envs.tsp.rules import TourRules
 
 _LAYOUTS = ("uniform", "clustered")
 _UNIFORM, _CLUSTERED, _FIXED, _GIVEN = range(4)
-_FARTHEST = 1e38  #: of coordinates, which are observed as float32
+_FARTHEST = 1e38  #: of a generator's coordinates
 
 
 @routine
@@ -43,7 +43,7 @@ def _scatter(spots: Array, clustered: bool, stream: Array) -> None:
 class _TourWorld(NamedTuple):
     template: TourRules
     points: Array  #: by problem, as in `Costs`
-    spots: Array  #: the cities as the agent sees them
+    spots: Array  #: the cities as the agent sees them; but for a fixed problem, the same array
     penalties: Array  #: by problem, the cost of a masked action
     layout: int
     given: Array  #: the coordinates of problems that the lanes take in turn
@@ -58,13 +58,11 @@ class _TourWorld(NamedTuple):
         return TourRules(own, rules.candidates, rules.lengths, rules.ending, rules.tree)
 
     def take(self, lane: int, points: Array) -> None:
-        left, right, low, high = np.inf, -np.inf, np.inf, -np.inf
+        left, right, low, high = points[0, 0], points[0, 0], points[0, 1], points[0, 1]
         for city in range(len(points)):
-            x, y = points[city, 0], points[city, 1]
-            self.points[lane, city, 0] = self.spots[lane, city, 0] = x
-            self.points[lane, city, 1] = self.spots[lane, city, 1] = y
+            self.spots[lane, city, 0], self.spots[lane, city, 1] = x, y = points[city, 0], points[city, 1]
             left, right, low, high = min(left, x), max(right, x), min(low, y), max(high, y)
-        self.penalties[lane] = math.sqrt((right - left) ** 2 + (high - low) ** 2) or 1.0
+        self.penalties[lane] = math.hypot(np.float64(right) - left, np.float64(high) - low) or 1.0
 
     def generate(self, lane: int, stream: Array) -> None:
         if self.layout == _FIXED or lane >= len(self.points):
@@ -72,12 +70,9 @@ class _TourWorld(NamedTuple):
         if self.layout == _GIVEN:
             self.take(lane, self.given[self.turns[lane] % len(self.given)])
             self.turns[lane] += len(self.points)
-            return
-        _scatter(self.spots[lane], self.layout == _CLUSTERED, stream)
-        for city in range(self.spots.shape[1]):
-            for axis in range(2):
-                self.points[lane, city, axis] = self.spots[lane, city, axis]
-        self.penalties[lane] = math.sqrt(2)
+        else:
+            _scatter(self.spots[lane], self.layout == _CLUSTERED, stream)
+            self.penalties[lane] = math.sqrt(2)
 
     def draw_start(self, lane: int, stream: Array) -> int:
         return below(stream, self.spots.shape[1]) if self.starts[lane] == NONE else self.starts[lane]
@@ -100,8 +95,8 @@ def _give(world: _TourWorld, chosen: Array, points: Array) -> None:
 
 
 def _instances(coordinates: Any) -> Array:
-    """Of several problems, or of one."""
-    return checked_instances(coordinates, _FARTHEST, single=True)
+    """Of several problems, or of one. In double precision they would not fit the processor's cache."""
+    return checked_instances(coordinates, np.float32, single=True)
 
 
 class TourTask(Task):
@@ -157,7 +152,7 @@ class TourTask(Task):
         if model.plane is not None:
             spots[0] = (model.plane - model.plane.min(axis=0)) / (np.ptp(model.plane, axis=0).max() or 1)
         self.reward_scale, penalty = _scale_and_penalty(model)
-        return model, model.costs.points[None], spots, np.array([penalty]), _FIXED, np.zeros((0, 0, 2))
+        return model, model.costs.points[None], spots, np.array([penalty]), _FIXED, spots[:0]
 
     def _changing(
         self,
@@ -168,12 +163,12 @@ class TourTask(Task):
         coordinates: Any = None,
         generator: Any = None,
     ) -> tuple[Any, ...]:
-        given, kind = np.zeros((0, 0, 2)), _LAYOUTS.index(one_of("layout", layout, _LAYOUTS))
+        given, kind = np.zeros((0, 0, 2), np.float32), _LAYOUTS.index(one_of("layout", layout, _LAYOUTS))
         if coordinates is not None:
             given, kind = _instances(coordinates).copy(), _GIVEN
             cities, self._bounds = given.shape[1], (min(0.0, given.min()), max(1.0, given.max()))
         at_most("cities in all", lanes * whole_number("cities", cities, 2, MAX_CITIES), MAX_NUMBERS // 10)
-        points = np.zeros((1 if shared else lanes, cities, 2))
+        points = np.zeros((1 if shared else lanes, cities, 2), np.float32)
         if generator is not None:
             if not callable(generator):
                 raise InputError(f"generator must be a function of (random, count), not {generator!r}")
@@ -183,7 +178,7 @@ class TourTask(Task):
                 generator,
                 (-_FARTHEST, _FARTHEST),
             )
-        return TSP(np.eye(2)), points, points.astype(np.float32), np.ones(len(points)), kind, given
+        return TSP(np.eye(2)), points, points, np.ones(len(points)), kind, given
 
     def _fitting(self, coordinates: Any, counts: set[int], origin: str) -> Array:
         points = _instances(coordinates)

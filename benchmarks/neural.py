@@ -1,4 +1,4 @@
-"""`solve_many` beside one run of LKH for each instance, taking turns on one core."""
+"""What neural combinatorial optimisation needs: labels, and environments on given instances. One core."""
 
 import os
 import time
@@ -6,8 +6,8 @@ import time
 import numpy as np
 
 import formicary
-from benchmarks import oracle, peers
-from benchmarks.measuring import remembered, table
+from benchmarks import oracle, peers, stepping
+from benchmarks.measuring import remembered, run_parts, table
 
 TURN = 50  # instances
 
@@ -38,9 +38,27 @@ def row(count, cities):
     )
 
 
-if __name__ == "__main__" and peers.available("LKH"):
+def labels():
+    """Beside one run of LKH for each instance."""
+    if peers.available("LKH"):
+        formicary.solve_many(np.random.default_rng(0).random((1, 20, 2)))
+        header = ["Instances", "Cities", "ms each", "LKH", "Ratio", "Longer by, %", "Shorter", "Longer"]
+        sizes = [(1000, 100), (1000, 20), (1000, 50), (200, 200), (50, 500)]
+        table("Uniform cities", header, (row(*each) for each in sizes))
+
+
+def given():
+    def ratio(way):
+        rates = [
+            [stepping.CASES[case]() for case in ("batch TSP", f"batch TSP, given by {way}")]
+            for _ in range(15)
+        ]
+        return way, float(np.median(np.divide(*np.transpose(rates))))
+
+    ways = ("construction", "reset", "generator")
+    table("Time of an episode over that on random instances", ["Given by", "Ratio"], map(ratio, ways))
+
+
+if __name__ == "__main__":
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    formicary.solve_many(np.random.default_rng(0).random((1, 20, 2)))
-    header = ["Instances", "Cities", "ms each", "LKH", "Ratio", "Longer by, %", "Shorter", "Longer"]
-    sizes = [(1000, 100), (1000, 20), (1000, 50), (200, 200), (50, 500)]
-    table("Uniform cities", header, (row(*each) for each in sizes))
+    run_parts(labels, given)
