@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet
 
@@ -15,7 +15,7 @@ test: lint
 # Other RL libraries, in an environment of their own: they bring PyTorch, and an older pandas.
 libraries:
 	$(PYTHON) -m venv .venv/libraries
-	.venv/libraries/bin/pip install --quiet -e . hypothesis pytest torch==2.13.0 \
+	.venv/libraries/bin/pip install --quiet -e . hypothesis pytest torch \
 		"minari[create,hdf5]" sb3-contrib supersuit "tianshou>=2" torchrl
 	.venv/libraries/bin/pytest -q -W default tests/libraries
 

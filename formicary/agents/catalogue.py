@@ -38,6 +38,19 @@ def introduce(algorithms: Any) -> None:
             registry.name_of(kind)
 
 
+def take_shaping(options: dict[str, Any]) -> dict[str, Any]:
+    """Remove and return the problem's options. One that a chosen algorithm has too is the algorithm's."""
+    introduce(chosen := options.get("algorithm"))
+    kinds = [
+        kind
+        for each in (chosen if isinstance(chosen, list | tuple) else [chosen])
+        for name, kind in registry.classes("algorithm")
+        if each in (name, kind) or type(each) is kind
+    ]
+    kept = {name for kind in kinds for name in parameters_of(kind)}
+    return {name: options.pop(name) for name in problem_options() if name in options and name not in kept}
+
+
 def suited_to(problem: Problem) -> dict[str, type[Algorithm]]:
     suited: dict[str, type[Algorithm]] = {}
     for name, kind in registry.classes("algorithm"):
@@ -112,12 +125,10 @@ def make_colony(
 
     `parameters` are the algorithm's and the problem's, as in `solve`.
     """
-    problem = load(
-        problem, **{name: parameters.pop(name) for name in problem_options() if name in parameters}
-    )
+    parameters["algorithm"] = algorithm
+    problem = load(problem, **take_shaping(parameters))
     whole_number("index", index, 0, whole_number("colonies", colonies, 1) - 1)
-    introduce(algorithm)
-    own = complete(problem, [{"algorithm": algorithm, **given(parameters, algorithm_options())}])
+    own = complete(problem, [given(parameters, algorithm_options())])
     count = (
         default_candidates(problem, own) if candidates is None else whole_number("candidates", candidates, 1)
     )

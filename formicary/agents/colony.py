@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from formicary.agents.catalogue import complete, parameters_of, settings_of
 from formicary.agents.learner import Algorithm, Context, Learner
 from formicary.core.checks import Array, InputError
 from formicary.core.options import given
-
-Value = TypeVar("Value")
 
 
 class Offer(NamedTuple):
@@ -27,7 +25,7 @@ class Pool(list[Any]):
     outcome: Any = None
 
 
-def once_for_all(heard: Sequence[Any], work_out: Callable[[], Value]) -> Value:
+def once_for_all[Value](heard: Sequence[Any], work_out: Callable[[], Value]) -> Value:
     if not isinstance(heard, Pool):
         return work_out()
     if heard.outcome is None:

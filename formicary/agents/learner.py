@@ -64,7 +64,7 @@ class Algorithm(ABC):
         return getattr(self, "local_search", None) not in (None, "none")
 
     @abstractmethod
-    def learner(self, context: Context) -> "Learner": ...
+    def learner(self, context: Context) -> Learner: ...
 
 
 class Learner(ABC):
@@ -132,6 +132,13 @@ class Learner(ABC):
                 present[...] = value
             else:
                 setattr(self, name, value.item())
+
+    def fill(self, arrays: Mapping[str, Array], saved: Mapping[str, Any]) -> None:
+        """Restore some arrays in place."""
+        for name, array in arrays.items():
+            if name not in saved or saved[name].shape != array.shape:
+                raise InputError(f"the saved {name} of colony {self.index} does not fit its problem")
+            array[...] = saved[name]
 
 
 def flat_copy(state: Mapping[str, Any]) -> dict[str, Array]:

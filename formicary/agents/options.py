@@ -10,7 +10,7 @@ class AlgorithmOptions(TypedDict, total=False):
         Each[str | Any],
         Option(
             "focused, acs, as, mmas or wolf; on a grid acs or q-learning; "
-            "in training q-learning or wolf-phc; or one that is registered.",
+            "in foraging foragers; in training q-learning or wolf-phc; or one that is registered.",
             metavar="NAME",
         ),
     ]
@@ -34,6 +34,7 @@ class AlgorithmOptions(TypedDict, total=False):
     haste: Annotated[Each[float], Option("wolf, wolf-phc: how many times as fast a loser learns.", 1)]
     scouts: Annotated[Each[float], Option("Grid: the share of ants that start anywhere.", 0, 1)]
     max_steps: Annotated[Each[int], Option("Grid: where a walk is cut short.", 1, 10**9)]
+    recovery: Annotated[Each[bool], Option("Foragers: try to get out of deadlocks.")]
     learning_rate: Annotated[Each[float], Option("Training: how far a value moves to its target.", 1e-9, 1)]
     discount: Annotated[Each[float], Option("Training: of the rewards of later steps.", 0, 1)]
     epsilon: Annotated[Each[float], Option("Training: how often a learner explores.", 0, 1)]

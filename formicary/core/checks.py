@@ -4,12 +4,12 @@ import math
 import os
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy.typing as npt
 
-Array: TypeAlias = npt.NDArray[Any]
-PathLike: TypeAlias = str | os.PathLike[str]
+type Array = npt.NDArray[Any]
+type PathLike = str | os.PathLike[str]
 
 
 class InputError(ValueError):

@@ -8,14 +8,12 @@ import textwrap
 import types
 import typing
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Annotated, Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple
 
 from formicary.core.checks import InputError, known_names, number, one_of, whole_number
 
-Value = TypeVar("Value")
-Function = TypeVar("Function", bound=Callable[..., Any])
 #: One value for all colonies, or a list with one for each.
-Each: TypeAlias = Value | Sequence[Value]
+type Each[Value] = Value | Sequence[Value]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,10 +57,12 @@ def _declared(name: str, annotation: Any, usual: Option) -> Declared:
     kinds, listed, option, open_ = [], False, usual, [annotation]
     for kind in open_:
         origin, parts = typing.get_origin(kind), typing.get_args(kind)
-        if origin is Annotated:
+        if isinstance(origin or kind, typing.TypeAliasType):
+            open_.append(origin.__value__[parts] if origin else kind.__value__)
+        elif origin is Annotated:
             option = next((each for each in parts if isinstance(each, Option)), option)
             open_.append(parts[0])
-        elif origin in (typing.Union, types.UnionType, Sequence):
+        elif origin in (types.UnionType, Sequence):
             listed |= origin is Sequence
             open_.extend(parts)
         elif kind is not types.NoneType and kind not in kinds:
@@ -98,7 +98,7 @@ def given(options: Mapping[str, Any], *allowed: Collection[str]) -> dict[str, An
     return {name: value for name, value in options.items() if value is not None}
 
 
-def spelt_out(function: Function) -> Function:
+def spelt_out[Function: Callable[..., Any]](function: Function) -> Function:
     """Show the options of ``**options: Unpack[...]`` in a function's signature and docstring."""
     signature = inspect.signature(function)
     *plain, rest = signature.parameters.values()
@@ -117,7 +117,7 @@ def spelt_out(function: Function) -> Function:
     return function
 
 
-class Entry(Generic[Value]):
+class Entry[Value]:
     """An entry of a result's `score`, as an attribute that editors and `help()` know."""
 
     def __init__(self, meaning: str) -> None:

@@ -7,11 +7,9 @@ import dataclasses
 import importlib
 import json
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from formicary.core.checks import InputError
-
-Part = TypeVar("Part", bound=type)
 
 # The method that marks each role.
 ROLES = {
@@ -30,7 +28,7 @@ def built_in(thing: Any) -> bool:
     return bool(thing.__module__.startswith("formicary."))
 
 
-def register(name: str) -> Callable[[Part], Part]:
+def register[Part: type](name: str) -> Callable[[Part], Part]:
     """Class decorator: let options and run files refer to a problem, an algorithm or a part by this name."""
 
     def enter(part: Part) -> Part:

@@ -6,23 +6,29 @@ import gymnasium
 
 from formicary.core import registry
 from formicary.core.options import Option
+from formicary.envs.foraging.options import ForagingOptions, ForagingScore
 from formicary.envs.grid.options import GridOptions, GridScore
 from formicary.envs.registration import register_environment
 from formicary.envs.training.options import EnvironmentOptions, TrainingScore
 from formicary.envs.tsp.options import TourOptions, TourScore
 
-_ENVIRONMENTS = {"tsp": "formicary/TSP-v0", "grid": "formicary/Gridworld-v0"}
+_ENVIRONMENTS = {
+    "tsp": "formicary/TSP-v0",
+    "grid": "formicary/Gridworld-v0",
+    "foraging": "formicary/Foraging-v0",
+}
 
 
-class LoadOptions(TourOptions, GridOptions, EnvironmentOptions, total=False):
+class LoadOptions(TourOptions, GridOptions, ForagingOptions, EnvironmentOptions, total=False):
     """For editors. What a family takes at run time is what its `read` does."""
 
     kind: Annotated[
-        str, Option("The family, where a file does not say: tsp, grid, env or one that is registered.")
+        str,
+        Option("The family, where a file does not say: tsp, grid, foraging, env or one that is registered."),
     ]
 
 
-class Scores(TourScore, GridScore, TrainingScore):
+class Scores(TourScore, GridScore, ForagingScore, TrainingScore):
     """For editors."""
 
 

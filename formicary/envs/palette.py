@@ -1,6 +1,7 @@
 """The colours of every picture."""
 
 PAPER, INK, WALL_GREY, GOAL_GREEN, PHEROMONE_AMBER = "#ffffff", "#22272e", "#444c56", "#2da44e", "#e8890c"
+NEST_BROWN = "#b08968"
 _COLONIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e6ab02", "#56b4e9", "#7b3294", "#8c510a")
 
 

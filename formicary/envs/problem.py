@@ -138,7 +138,7 @@ class Problem(ABC):
     a name for commands and studies, and environments of its own.
     """
 
-    kinds: ClassVar[dict[str, type["Problem"]]] = {}
+    kinds: ClassVar[dict[str, type[Problem]]] = {}
     file_endings: ClassVar[tuple[str, ...]] = ()
     default_algorithm: ClassVar[str] = "acs"
     default_candidates: ClassVar[int | None] = None
@@ -148,6 +148,7 @@ class Problem(ABC):
     not_compared: ClassVar[tuple[str, ...]] = ("cost",)  #: numbers of a score that a study leaves out
     least_cost: ClassVar[float] = 0.0
     steps_per_iteration: ClassVar[int | None] = None  #: of each learner, where that is fixed
+    solutions_label: ClassVar[str] = "walks"  #: what a learner counts as `solutions`
     name = "problem"
 
     def __init_subclass__(cls) -> None:
@@ -173,19 +174,19 @@ class Problem(ABC):
         return SURE * (getattr(source, "suffix", None) in cls.file_endings)
 
     @classmethod
-    def read(cls, source: Any) -> "Problem":
+    def read(cls, source: Any) -> Problem:
         """From a file, which `open` and NumPy take as a path; from an object; or, for None, an example.
 
         Further parameters with defaults become options of `load`, `solve` and the command line.
         """
         raise InputError(f"{cls.__name__} has no method read, so it must be given as an object")
 
-    def adjusted(self, **options: Any) -> "Problem":
+    def adjusted(self, **options: Any) -> Problem:
         """This problem under some options of `read`."""
         raise InputError(f"{' and '.join(options)} applies only when a {type(self).__name__} is read")
 
     @classmethod
-    def environment_task(cls) -> "type[Task]":
+    def environment_task(cls) -> type[Task]:
         from formicary.envs.task import ProblemTask
 
         return ProblemTask

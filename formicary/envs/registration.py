@@ -18,6 +18,6 @@ def register_environment(name: str, family: str | None) -> None:
         disable_env_checker=True,
     )
     pettingzoo.register(
-        "parallel", name, "formicary.envs.faces.parallel:ColoniesEnv", kwargs={"family": family}
+        "parallel", name, "formicary.envs.faces.parallel:make_parallel", kwargs={"family": family}
     )
     pettingzoo.register("aec", name, "formicary.envs.faces.turns:TurnsEnv", kwargs={"family": family})

@@ -25,6 +25,8 @@ class Cells(NamedTuple):
 
     mask: Array
     directions: Array | None = None  #: 0 to 3 from north, or -1 for none
+    kinds: Array | None = None  #: for each, the index of one of the `colours`, or -1 for blank
+    colours: Sequence[str] = ()
 
 
 class Bars(NamedTuple):

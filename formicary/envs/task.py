@@ -17,12 +17,25 @@ from formicary.envs.scene import Scene
 MAX_NUMBERS = 500_000_000  #: lanes times the size of a problem
 
 
+class Controls(NamedTuple):
+    """Live arrays, by lane and, if there is one, by member of its team."""
+
+    actions: Array
+    rewards: Array
+    masks: Array
+
+
 class Task(ABC):
-    """Holds the `world` of some lanes. With `shared`, they all play one problem."""
+    """Holds the `world` of some lanes. With `shared`, they all play one problem.
+
+    A lane has one agent, or a `team` of them that act at once. Its arrays then have an axis for that.
+    """
 
     render_modes: ClassVar[list[str]] = []
     options: ClassVar[tuple[str, ...]]
     instance_options: ClassVar[tuple[str, ...]] = ()  #: of `reset`, which `give` takes
+    team_defaults: ClassVar[dict[str, Any]] = {}  #: options that make a team, for faces that can take one
+    table_defaults: ClassVar[dict[str, Any]] = {}  #: options that make the observation discrete
 
     world: Any
     actions: int
@@ -31,6 +44,7 @@ class Task(ABC):
     reward_scale = 1.0
     max_steps: int
     trail_size = 0
+    team: int | None = None
     generator: Any = None  #: the user's function that makes problems, which `supply` calls
 
     @abstractmethod
@@ -50,6 +64,17 @@ class Task(ABC):
     @abstractmethod
     def sights(self, lanes: Lanes) -> dict[str, tuple[spaces.Space[Any], Array]]:
         """The parts of an observation beside the mask: each a space, and a live array by lane."""
+
+    def controls(self, lanes: Lanes) -> Controls:
+        return Controls(lanes.actions, lanes.rewards, lanes.allowed)
+
+    def facts(self, lanes: Lanes) -> dict[str, Array]:
+        """Live arrays of what `info` has at every step, beside the mask."""
+        return {"position": self.positions(lanes)}
+
+    def state(self) -> Array:
+        """A row of numbers from 0 to 1 for each lane with a team: its whole world."""
+        raise InputError("here the observation is the whole state")
 
     def positions(self, lanes: Lanes) -> Array:
         """A live array of each lane's position, in the form that the option ``start`` takes."""

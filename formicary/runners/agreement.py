@@ -34,7 +34,7 @@ def _file_digest(name: Any) -> str:
     try:
         with find(name).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
-    except (InputError, OSError):
+    except InputError, OSError:
         return _UNKNOWN
 
 

@@ -20,7 +20,7 @@ from formicary.runners.solving import resume, solve
 from formicary.runners.transport import Threads
 
 _WALKS, _MOST_MOVES, _ITERATIONS = 20, 20_000, 4
-_EXAMPLES = ("garden", "rooms", "FrozenLake-v1")
+_EXAMPLES = ("garden", "rooms", "foraging", "FrozenLake-v1")
 
 
 class Findings(list[str]):
@@ -176,7 +176,7 @@ def _learner_findings(problem: Problem, algorithm: Any) -> Iterator[str]:
     _insist(np.isfinite(first.cost) or not first.solutions, "the cost is not finite after some iterations")
     halfway = flat_copy(first.state())
     _insist(
-        all(value.dtype.kind in "biuf" for value in halfway.values()),
+        all(value.dtype.kind in "biufV" and not value.dtype.hasobject for value in halfway.values()),
         "state must hold only numbers and arrays of them",
     )
     restored.restore(nested(halfway))

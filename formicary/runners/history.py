@@ -17,11 +17,11 @@ class History(NamedTuple):
     synced: Array  #: (rows, colonies): whether the colony was due to merge after the iteration
 
     @classmethod
-    def empty(cls, colonies: int) -> "History":
+    def empty(cls, colonies: int) -> History:
         return cls(np.zeros(0, np.int64), np.zeros(0), np.zeros((0, colonies)), np.zeros((0, colonies), bool))
 
     @classmethod
-    def joined(cls, pieces: Sequence["History"]) -> "History":
+    def joined(cls, pieces: Sequence[History]) -> History:
         """Of two rows for one iteration the later stands, and the last row is always kept."""
         whole = cls(*(np.concatenate(column) for column in zip(*pieces, strict=True)))
         kept = whole.on_record() & (np.diff(whole.iteration, append=-1) != 0)
@@ -32,7 +32,7 @@ class History(NamedTuple):
         doublings = np.frexp(np.maximum(self.iteration // FULL_ROWS, 1))[1] - 1
         return self.iteration % (1 << doublings.astype(np.int64)) == 0
 
-    def rows(self, chosen: Array) -> "History":
+    def rows(self, chosen: Array) -> History:
         return History(*(column[chosen] for column in self))
 
     def table(self) -> Array:
@@ -45,4 +45,4 @@ class History(NamedTuple):
             "cost": self.cost.ravel(),
             "synced": self.synced.ravel(),
         }
-        return np.rec.fromarrays(list(columns.values()), names=list(columns)).view(np.ndarray)  # type: ignore[call-overload]
+        return np.rec.fromarrays(list(columns.values()), names=list(columns)).view(np.ndarray)

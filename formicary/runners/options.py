@@ -37,7 +37,9 @@ class SyncOptions(TypedDict, total=False):
 
 class StopOptions(TypedDict, total=False):
     iterations: Annotated[int, Option("Stop after this many in all.", 1)]
-    steps: Annotated[int, Option("Training: stop after this many of each learner, in whole hundreds.", 1)]
+    steps: Annotated[
+        int, Option("Stop after this many: of a foraging world, or of each learner in hundreds.", 1)
+    ]
     seconds: Annotated[float, Option("Stop after this long in all.", 0)]
     target: Annotated[float, Option("Stop at this cost or below.", metavar="COST")]
     patience: Annotated[int, Option("Stop after this many iterations without improvement.", 1)]

@@ -56,7 +56,7 @@ class Result(Scores):
         history: History,
         out: str | None,
         rank: int,
-    ) -> "Result":
+    ) -> Result:
         """From what a run file keeps under ``best``."""
         solution, cost = best["solution"], float(best["cost"])
         score, counts = (
@@ -83,7 +83,7 @@ class Result(Scores):
 
     @property
     def steps(self) -> int | None:
-        """In training, those of each learner."""
+        """In training and foraging, those of each learner."""
         return self.problem.steps_per_iteration and self.iterations * self.problem.steps_per_iteration
 
     def __dir__(self) -> list[str]:
@@ -131,9 +131,10 @@ class Result(Scores):
         return f"{self.problem.name}: {', '.join(figures)}"
 
     def effort(self) -> str:
-        work = f"{self.iterations:,} iterations and {self.solutions:,} walks"
+        solutions = f"{self.solutions:,} {self.problem.solutions_label}"
+        work = f"{self.iterations:,} iterations and {solutions}"
         if self.steps:
-            work = f"{self.steps:,} steps each and {self.solutions:,} episodes in all"
+            work = f"{self.steps:,} steps each and {solutions} in all"
         ending = (
             self.stopped if self.stopped in ("interrupted", "unfinished") else f"stopped by {self.stopped}"
         )

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 import scipy.spatial  # noqa: F401  (now, before any clock starts)
 
-from formicary.agents.catalogue import introduce
+from formicary.agents.catalogue import introduce, take_shaping
 from formicary.core.checks import InputError, PathLike, whole_number
 from formicary.core.compiled.clock import working_clock
 from formicary.core.options import given, spelt_out
@@ -46,7 +46,7 @@ def solve(
         ranks = session.transport
         introduce(options.get("algorithm"))
         asked = ranks.locally(lambda: given(session.others, problem_options(), run_options()))
-        shaping = {name: asked.pop(name) for name in problem_options() if name in asked}
+        shaping = take_shaping(asked)
         loaded = agreed_problem(ranks, problem, shaping)
         config = ranks.locally(lambda: configure(loaded, asked, ranks.size * ranks.workers))
         session.insist_on_agreement(config.options)

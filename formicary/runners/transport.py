@@ -7,12 +7,11 @@ import time
 import traceback
 from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from formicary.core.checks import InputError
 from formicary.runners import launcher
 
-Value = TypeVar("Value")
 _LARGEST_GATHERED = 1 << 16  #: bytes; MPI counts those of a whole gather in 32 bits
 _SECONDS_TO_JOIN = 30.0
 
@@ -37,7 +36,7 @@ class Threads:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def map(self, work: Callable[[Any], Value], items: Iterable[Any]) -> list[Value]:
+    def map[Value](self, work: Callable[[Any], Value], items: Iterable[Any]) -> list[Value]:
         """`work` on each of this rank's items."""
         listed = list(items)
         if self.workers == 1 or len(listed) <= 1:
@@ -45,7 +44,7 @@ class Threads:
         self._pool = self._pool or ThreadPoolExecutor(self.workers)
         return list(self._pool.map(work, listed))
 
-    def together(self, work: Callable[[], Value]) -> list[Value]:
+    def together[Value](self, work: Callable[[], Value]) -> list[Value]:
         """Every rank's result of `work`, on every rank. If it fails on one, it fails on all."""
         return [work()]
 
@@ -53,13 +52,13 @@ class Threads:
         """Send a parcel to each of some ranks, and receive one from each of `senders`."""
         return dict.fromkeys(senders, outgoing[self.rank])
 
-    def locally(self, work: Callable[[], Value]) -> Value:
+    def locally[Value](self, work: Callable[[], Value]) -> Value:
         """This rank's own result of `work`. If it fails on one rank, it fails on all."""
         kept = []
         self.together(lambda: kept.append(work()))
         return kept[0]
 
-    def from_root(self, work: Callable[[], Value]) -> Value:
+    def from_root[Value](self, work: Callable[[], Value]) -> Value:
         """The result of `work` on rank 0, on every rank."""
         return self.together(lambda: None if self.rank else work())[0]  # type: ignore[return-value]
 
@@ -78,7 +77,7 @@ class Ranks(Threads):
     def __exit__(self, *_: object) -> None:
         self._world.Free()
 
-    def together(self, work: Callable[[], Value]) -> list[Value]:
+    def together[Value](self, work: Callable[[], Value]) -> list[Value]:
         failure = None
         try:
             outcome = pickle.dumps(work()), False

@@ -37,7 +37,7 @@ def _changes(colony: Colony) -> Changes:
     return Changes(slots.astype(np.uint32), colony.pheromone[slots], colony.higher_is_better)
 
 
-def _merge_changes(told: Mapping[int, Changes]) -> "AreaLesson":
+def _merge_changes(told: Mapping[int, Changes]) -> AreaLesson:
     """By sender. Where they overlap, the higher value stands if it is the better, and otherwise the later."""
     if not told:
         return AreaLesson(np.zeros(0), np.zeros(0, np.intp), sole_senders=np.zeros(0, int))

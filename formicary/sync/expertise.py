@@ -55,7 +55,7 @@ class Parzen(NamedTuple):
     window: float
 
     @classmethod
-    def train(cls, pheromone: Array, expert: Array, windows: int = 100) -> "Parzen":
+    def train(cls, pheromone: Array, expert: Array, windows: int = 100) -> Parzen:
         """Algorithm 6: try windows from the range of the values downwards, and keep the best."""
         levels, counts = np.unique(pheromone, return_counts=True)
         experts = np.append(0, np.searchsorted(np.sort(pheromone[expert]), levels, "right"))

@@ -29,7 +29,7 @@ class Progress:
     readings: Sequence[Any] = ()  #: what the schedule's `sense` found in each colony just now
 
     @classmethod
-    def at_start(cls, colonies: int) -> "Progress":
+    def at_start(cls, colonies: int) -> Progress:
         counters = (np.zeros(colonies, np.int64) for _ in range(3))
         return cls(0, 0.0, np.full(colonies, np.inf), *counters, np.zeros(colonies))  # type: ignore[call-arg,arg-type]
 
@@ -75,7 +75,7 @@ class Lesson:
     expert_after: Array | None = None
 
     @classmethod
-    def of_highest(cls, slots: Sequence[Array], values: Sequence[Array]) -> "Lesson":
+    def of_highest(cls, slots: Sequence[Array], values: Sequence[Array]) -> Lesson:
         """Raise each slot to the highest value that any message gives it."""
         all_slots = np.concatenate(slots)
         highest = np.full(int(all_slots.max(initial=0)) + 1, -np.inf)

@@ -73,7 +73,7 @@ class EachItsOwn:
     periods: tuple[int, ...]
 
     @classmethod
-    def from_arguments(cls, *periods: int) -> "EachItsOwn":
+    def from_arguments(cls, *periods: int) -> EachItsOwn:
         return cls(periods)
 
     def __post_init__(self) -> None:

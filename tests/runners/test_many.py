@@ -31,7 +31,7 @@ def test_batches_are_about_as_good_as_long_runs(layout):
     shapes = {"line": points * [1, 0], "repeated": np.round(5 * points), "far": 1e9 + 1e3 * points}
     points = shapes.get(layout, points)
     tours, lengths = formicary.solve_many(points)
-    assert lengths == pytest.approx(list(map(oracle.tour_length, map(TSP, points), tours)))
+    assert lengths == pytest.approx(list(map(oracle.tour_length, map(TSP, points), tours, strict=True)))
     assert lengths.mean() <= 1.001 * np.mean([formicary.solve(own).length for own in points])
 
 

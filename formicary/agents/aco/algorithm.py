@@ -6,7 +6,7 @@ import functools
 import inspect
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar, Literal, Self, TypeVar
+from typing import Any, ClassVar, Literal, Self
 
 from formicary.agents.aco.trail import Ants, Trail
 from formicary.agents.learner import Algorithm, Context, Learner
@@ -15,11 +15,10 @@ from formicary.core.compiled.decorators import expose
 from formicary.core.registry import built_in
 from formicary.envs.problem import Problem
 
-Method = TypeVar("Method", bound=Callable[..., Any])
 _COMPILED_ONLY = ("local_update", "after_walk", "reinforce")
 
 
-def compiled(method: Method) -> Method:
+def compiled[Method: Callable[..., Any]](method: Method) -> Method:
     """Have numba compile a method of an ant algorithm. Its `self` then has the fields and properties
     that are numbers, and the other compiled methods."""
     method.compiled = True  # type: ignore[attr-defined]

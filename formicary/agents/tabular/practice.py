@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from formicary.agents.training.trainee import MEAN, RETURN, Trainee, note_episode
-from formicary.core.checks import Array, InputError
+from formicary.core.checks import Array
 from formicary.core.compiled import kernel, signed, specialised
 from formicary.core.compiled.randomness import below
 from formicary.envs.lanes import Lanes, reset_lane, step_lane
@@ -18,7 +18,10 @@ class Practice(NamedTuple):
     learner: Any
     world: Any
     lanes: Lanes
-    states: Array  #: a live view of what the lane observes
+    states: Array  #: live views, with an entry for each member of the team, which may be one
+    actions: Array
+    rewards: Array
+    before: Array  #: work space for the states
     zone: Array
     returns: Array
     limit: int
@@ -37,24 +40,30 @@ def learn(learner: Any, step: tuple[int, int, float, int, bool]) -> None:
 
 @kernel
 def practise(practice: Practice, history: Array) -> None:
-    learner, world, lanes, states, zone, returns, limit, steps = practice
+    learner, world, lanes, states, actions, rewards, before, zone, returns, limit, steps = practice
     for iteration in range(len(history)):
         for _ in range(steps):
             if lanes.ended[0, 0] or lanes.ended[0, 1]:
                 start = signed(zone[below(lanes.streams[0], len(zone))]) if len(zone) else NONE
                 reset_lane(world, lanes, 0, start, True)
-            state = states[0]
-            action = learner.choose(state)
-            over = step_lane(world, lanes, 0, action, limit)
-            learner.learn(state, action, lanes.rewards[0], states[0], lanes.ended[0, 0])
+            for member in range(len(states)):
+                before[member], actions[member] = states[member], learner.choose(states[member])
+            over = step_lane(world, lanes, 0, actions[0], limit)
+            for member in range(len(states)):
+                learner.learn(
+                    before[member], actions[member], rewards[member], states[member], lanes.ended[0, 0]
+                )
             returns[RETURN] += lanes.rewards[0]
             if over:
                 note_episode(returns)
         history[iteration] = -returns[MEAN]
 
 
-def can_run_compiled(problem: Any) -> bool:
-    return problem.task is not None and set(problem.parts_observed) == {"position", "action_mask"}
+def _arrays_in(bundle: Any, path: str = "") -> dict[str, Array]:
+    if isinstance(bundle, np.ndarray):
+        return {path[:-1]: bundle}
+    parts = bundle._asdict().items() if hasattr(bundle, "_asdict") else ()
+    return {name: array for key, part in parts for name, array in _arrays_in(part, f"{path}{key}.").items()}
 
 
 class CompiledTrainee(Trainee):
@@ -66,7 +75,10 @@ class CompiledTrainee(Trainee):
             self.agent._bundle,
             arena.task.world,
             arena.lanes,
-            arena.sights["position"][1],
+            states := arena.by_agent(arena.sights[str(self.problem.discrete_sight)][1]),
+            arena.by_agent(arena.controls.actions),
+            arena.by_agent(arena.controls.rewards),
+            states.copy(),
             self.zone,
             self.returns,
             int(arena.limit[0]),
@@ -82,17 +94,12 @@ class CompiledTrainee(Trainee):
 
     def _episode_arrays(self) -> dict[str, Array]:
         """All that the environment may have changed."""
-        lanes, world = self._arena.lanes, self._arena.task.world
-        held = {"observed": self._practice.states, **lanes._asdict()}
-        if not self.problem.zoned:  # it makes a new problem for each episode
-            held |= world._asdict()
-        return {name: value for name, value in held.items() if isinstance(value, np.ndarray)}
+        held = {"observed": self._practice.states, **_arrays_in(self._arena.lanes)}
+        # On a fixed problem the world never changes.
+        return held if self.problem.zoned else held | _arrays_in(self._arena.task.world, "world.")
 
     def _episode_state(self) -> dict[str, Any]:
         return self._episode_arrays()
 
     def _return_to(self, episode: Mapping[str, Any]) -> None:
-        for name, array in self._episode_arrays().items():
-            if name not in episode or episode[name].shape != array.shape:
-                raise InputError(f"the saved {name} of colony {self.index} does not fit its environment")
-            array[...] = episode[name]
+        self.fill(self._episode_arrays(), episode)

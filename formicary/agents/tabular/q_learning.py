@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -26,7 +26,7 @@ class QLearning(Agent):
     beta: float = 2.0
 
     def learner(self, context: Context) -> Learner:
-        compiled = practice.can_run_compiled(context.problem)
+        compiled = cast(Any, context.problem).discrete_sight
         return practice.CompiledTrainee(self, context) if compiled else super().learner(context)
 
     def prepare(self, env: Any) -> None:

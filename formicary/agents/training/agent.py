@@ -52,7 +52,7 @@ class Agent(Algorithm):
     def made_ready(self, problem: Training, env: Any, seed: int, random: np.random.Generator) -> Self:
         agent = dataclasses.replace(self)
         vars(agent).update(_problem=problem, seed=seed, random=random)
-        agent.prepare(env)
+        agent.prepare(problem.as_one_agent_sees(env))
         return agent
 
     @property

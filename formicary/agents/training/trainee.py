@@ -13,8 +13,9 @@ from formicary.agents.training import attributes
 from formicary.core.checks import Array, InputError
 from formicary.core.compiled import helper, kernel
 from formicary.core.compiled.randomness import below
+from formicary.envs.faces.arena import by_lane
 from formicary.envs.problem import NONE
-from formicary.envs.training.problem import ONE_AT_A_TIME, Training
+from formicary.envs.training.problem import ONE_AT_A_TIME, Training, team_in
 
 logger = logging.getLogger("formicary")
 RETURN, MEAN, EPISODES = range(3)  # entries of `returns`: of the present episode, and of the latest ones
@@ -32,6 +33,22 @@ def note_episode(returns: Array) -> None:
 @kernel
 def next_seed(stream: Array) -> int:
     return below(stream, 2**53)
+
+
+class _ForEachMember:
+    """One agent that acts and learns for a whole team, each member with its own reward."""
+
+    def __init__(self, agent: Any, env: Any) -> None:
+        self._agent, self._rewards = agent, env.unwrapped.arena.controls.rewards[0]
+
+    def act(self, observation: Any, info: dict[str, Any]) -> Array:
+        return np.array(list(map(self._agent.act, by_lane(observation), by_lane(info), strict=True)))
+
+    def learn(self, observation: Any, action: Array, _: float, following: Any, *ended: bool) -> None:
+        for step in zip(
+            by_lane(observation), action, self._rewards.tolist(), by_lane(following), strict=True
+        ):
+            self._agent.learn(*step, *ended)
 
 
 class Trainee(Learner):
@@ -98,7 +115,8 @@ class Trainee(Learner):
         self._actions = []
 
     def _take_steps(self, history: Array) -> None:
-        act, learn, step, returns = self.agent.act, self.agent.learn, self.env.step, self.returns
+        actor: Any = _ForEachMember(self.agent, self.env) if team_in(self.env) else self.agent
+        act, learn, step, returns = actor.act, actor.learn, self.env.step, self.returns
         with ONE_AT_A_TIME:
             for iteration in range(len(history)):
                 for _ in range(self.problem.steps_per_iteration):

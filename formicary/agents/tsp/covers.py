@@ -62,7 +62,7 @@ def route_along_edges(problem: TSP, generator: np.random.Generator, deadline: De
         if not cycles.any() or deadline.passed[0]:
             break
         city = generator.choice(np.flatnonzero(cycles == generator.integers(cycles.max() + 1)))
-        changed = _changed(graph, successors, city, generator)
+        changed = _changed(graph, successors, int(city), generator)
         new_cycles = _cycles(changed)
         if new_cycles.max() <= cycles.max() or generator.random() < _SETBACKS:
             successors, cycles = changed, new_cycles

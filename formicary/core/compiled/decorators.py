@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba import types
@@ -13,14 +13,11 @@ from numba.extending import overload_method
 
 from formicary.core.compiled.cache import KernelCache
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-Bundle = TypeVar("Bundle", bound=type)
-
 # Without `_nrt=False`, each bundle of arrays passed to a helper costs 50 ns in reference counts.
 _COMMON: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
-def _compile(function: Function, **options: Any) -> Any:
+def _compile[Function: Callable[..., Any]](function: Function, **options: Any) -> Any:
     dispatcher = numba.njit(**options)(function)
     resolve = dispatcher.get_call_template
 
@@ -34,7 +31,7 @@ def _compile(function: Function, **options: Any) -> Any:
     return dispatcher
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. It is cached, frees the GIL and cannot allocate."""
     dispatcher = _compile(function, nogil=True, **_COMMON)
     dispatcher._cache = KernelCache(function)
@@ -48,18 +45,18 @@ class _Inner(CPUDispatcher):
         return self.py_func(*arguments)
 
 
-def _inner(function: Function, inlined: bool) -> Function:
+def _inner[Function: Callable[..., Any]](function: Function, inlined: bool) -> Function:
     dispatcher = _compile(function, forceinline=inlined, no_cpython_wrapper=True, **_COMMON)
     dispatcher.__class__ = _Inner
     return cast(Function, dispatcher)
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a small function for compiled code, inlined into its callers."""
     return _inner(function, inlined=True)
 
 
-def routine(function: Function) -> Function:
+def routine[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a larger function for compiled code."""
     return _inner(function, inlined=False)
 
@@ -98,7 +95,7 @@ def expose(bundle: type, name: str, method: Callable[..., Any], allocating: bool
     cast(Any, overload_method)(types.BaseNamedTuple, alias, strict=False, jit_options=options)(look_up)
 
 
-def compiled_methods(bundle: Bundle) -> Bundle:
+def compiled_methods[Bundle: type](bundle: Bundle) -> Bundle:
     """Let compiled code call the public methods of a NamedTuple."""
     for name, method in vars(bundle).items():
         if inspect.isfunction(method) and not name.startswith("_"):

@@ -2,11 +2,13 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector.utils import batch_space
 
 from formicary.core import registry
 from formicary.core.checks import Array, InputError, at_most, known_names, one_of, whole_number
@@ -15,11 +17,15 @@ from formicary.core.compiled.randomness import new_stream
 from formicary.envs.faces.window import Window
 from formicary.envs.lanes import new_lanes, reset_lanes, step_lanes
 from formicary.envs.problem import NONE, Problem, without_cached
-from formicary.envs.task import MAX_NUMBERS, Task
+from formicary.envs.task import MAX_NUMBERS, Controls, Task
 
 FRAMES_PER_SECOND = 8
 _FLAT_KEYS = {"rllib": "observations", "tianshou": "observation"}
 _COMMON_OPTIONS = ("observation", "reward", "max_steps", "render_mode")
+
+
+def task_of(family: str | None) -> type[Task]:
+    return (registry.find("family", family) if family else Problem).environment_task()
 
 
 class Arena:
@@ -33,18 +39,26 @@ class Arena:
         shared: bool = False,
         restart: bool = False,
         outer_limit: int | None = None,
+        teams: bool = False,
     ) -> None:
         """`outer_limit` is the library's own name for ``max_steps``; with both, the lower counts."""
-        kind = (registry.find("family", family) if family else Problem).environment_task()
+        kind = task_of(family)
         known_names(options, kind.options + _COMMON_OPTIONS)
         given = {name: value for name, value in options.items() if value is not None}
         self.form = one_of("observation", given.pop("observation", "dict"), ("dict", "flat", *_FLAT_KEYS))
-        dense = one_of("reward", given.pop("reward", "dense"), ("dense", "final")) == "dense"
+        dense = (
+            "reward" in kind.options
+            or one_of("reward", given.pop("reward", "dense"), ("dense", "final")) == "dense"
+        )
         self.render_mode = one_of("render_mode", given.pop("render_mode", None), (None, *kind.render_modes))
         max_steps = given.pop("max_steps", None)
         self.count, self._restart = count, restart
-        own: Task = kind(count, shared, **kind.defaults(family) | given)
-        self.task = own
+        own: Task = kind(
+            count, shared, **kind.defaults(family) | (kind.team_defaults if teams else {}) | given
+        )
+        self.task, self.team = own, own.team
+        self.shape = (count, own.team) if own.team else (count,)  #: of an array with an entry for each agent
+        self.agents = math.prod(self.shape)
         limits = [whole_number("max_steps", each, 1) for each in (max_steps, outer_limit) if each is not None]
         self.limit = np.array([min(limits, default=own.max_steps)])
         self.lanes = new_lanes(count, own.actions, own.path_length, own.memory, own.reward_scale, dense)
@@ -59,7 +73,7 @@ class Arena:
 
     @functools.cached_property
     def step(self) -> Any:
-        """Call it to take `lanes.actions`. It returns what `step_lanes` does."""
+        """Call it to take `controls.actions`. It returns what `step_lanes` does."""
         step = bind(step_lanes, self.task.world, self.lanes, self.limit, self._restart)
 
         def supply_and_step() -> int:
@@ -67,6 +81,12 @@ class Arena:
                 self._supply(self.lanes.ended[:, 0] | self.lanes.ended[:, 1])
             return step()
 
+        def check_and_step() -> int:
+            actions = self.controls.actions
+            return step() if 0 <= actions.min() <= actions.max() < self.task.actions else NONE
+
+        if self.team:
+            return check_and_step
         return supply_and_step if self.task.generator and self._restart else step
 
     def _supply(self, chosen: Array) -> None:
@@ -80,15 +100,30 @@ class Arena:
         ]
 
     @functools.cached_property
-    def positions(self) -> Array:
-        return self.task.positions(self.lanes)
+    def controls(self) -> Controls:
+        return self.task.controls(self.lanes)
+
+    @functools.cached_property
+    def facts(self) -> dict[str, Array]:
+        return self.task.facts(self.lanes)
+
+    def by_agent(self, values: Any) -> Any:
+        """Arrays with one axis for all agents, in place of those for lanes and teams."""
+        if not self.team:
+            return values
+        if isinstance(values, dict):
+            return {name: self.by_agent(each) for name, each in values.items()}
+        return values.reshape(self.agents, *values.shape[2:])
+
+    def ended_by_agent(self) -> Array:
+        return self.lanes.ended.repeat(self.team, axis=0) if self.team else self.lanes.ended
 
     @functools.cached_property
     def sights(self) -> dict[str, tuple[Any, Array]]:
         sights = self.task.sights(self.lanes)
         if self.trail_seen is not None:
             sights["trail"] = (spaces.Box(0, 1, self.trail_seen.shape[1:], np.float32), self.trail_seen)
-        sights["action_mask"] = (spaces.Box(0, 1, (self.task.actions,), np.int8), self.lanes.allowed)
+        sights["action_mask"] = (spaces.Box(0, 1, (self.task.actions,), np.int8), self.controls.masks)
         return dict(sorted(sights.items()))
 
     @functools.cached_property
@@ -99,10 +134,16 @@ class Arena:
             spans.append(
                 (size, size := size + spaces.flatdim(space), isinstance(space, spaces.Discrete), live)
             )
-        at_most("numbers in an observation", size * self.count, MAX_NUMBERS)
+        at_most("numbers in an observation", size * self.agents, MAX_NUMBERS)
         return size, spans
 
+    def lane_spaces(self) -> tuple[Any, Any]:
+        """Of a lane's observation and action."""
+        own = self.space(), spaces.Discrete(self.task.actions)
+        return (batch_space(own[0], self.team), batch_space(own[1], self.team)) if self.team else own
+
     def space(self, form: str | None = None) -> Any:
+        """Of one agent's observation."""
         parts = spaces.Dict({name: space for name, (space, _) in self.sights.items()})
         if (form or self.form) == "dict":
             return parts
@@ -114,21 +155,21 @@ class Arena:
 
     def flat(self) -> Array:
         size, spans = self._spans
-        flat = np.zeros((self.count, size), np.float32)
+        flat = np.zeros((self.agents, size), np.float32)
         for first, last, one_hot, live in spans:
             if not one_hot:
-                flat[:, first:last] = live.reshape(self.count, -1)
-            elif self.count == 1:
+                flat[:, first:last] = live.reshape(self.agents, -1)
+            elif self.agents == 1:
                 flat[0, first + live.item()] = 1
             else:
-                flat[np.arange(self.count), first + live] = 1
-        return flat
+                flat[np.arange(self.agents), first + live.ravel()] = 1
+        return flat.reshape(*self.shape, size) if self.team else flat
 
     def observe(self) -> Any:
         """Every lane's observation, in new arrays."""
         if self.form == "dict":
             return {name: live.astype(space.dtype, order="C") for name, (space, live) in self.sights.items()}
-        return self._beside_mask(self.flat(), self.lanes.allowed)
+        return self._beside_mask(self.flat(), self.controls.masks)
 
     def _beside_mask(self, flat: Array, mask: Array) -> Any:
         return flat if self.form == "flat" else {"action_mask": mask.copy(), _FLAT_KEYS[self.form]: flat}
@@ -137,20 +178,19 @@ class Arena:
     def see_first(self) -> Callable[[], tuple[Any, dict[str, Any]]]:
         """Call it for the first lane's observation and `info`. All that can be is looked up beforehand."""
         copiers = [(name, _copier(live)) for name, (_, live) in self.sights.items()]
-        position, mask = _copier(self.positions), self.lanes.allowed[0]
+        facts, mask = [(name, _copier(live)) for name, live in self.facts.items()], self.controls.masks[0]
         plain, (blank, blank_arrays) = self.form == "dict", self.no_outcome
 
         def see() -> tuple[Any, dict[str, Any]]:
             info = blank.copy()
             for name, copies in blank_arrays:
                 info[name] = next(copies)
-            info["position"] = position()
+            for name, copy in facts:
+                info[name] = copy()
             if not plain:
                 info["action_mask"] = mask.copy()
                 return self._beside_mask(self.flat()[0], mask), info
-            observation = {}
-            for name, copy in copiers:  # a loop is quicker than a comprehension in Python 3.11
-                observation[name] = copy()
+            observation = {name: copy() for name, copy in copiers}
             info["action_mask"] = observation["action_mask"]
             return observation, info
 
@@ -186,6 +226,7 @@ class Arena:
         if fresh and self.task.generator:
             self._supply(self._chosen)
         self._resets[fresh]()
+        self.lanes.actions[:] = 0  # a team leaves them so
 
     def begin(self, options: Mapping[str, Any], chosen: Array | None = None) -> None:
         """Reset as the options ask: on given problems, and from a ``start`` for all lanes or for each."""
@@ -200,8 +241,9 @@ class Arena:
         else:
             self.reset(chosen)
         if start is not None:
-            each = np.ndim(start) == self.positions.ndim and len(start) == self.count
-            if not each and np.ndim(start) >= self.positions.ndim:
+            axes = self.facts["position"].ndim
+            each = np.ndim(start) == axes and len(start) == self.count
+            if not each and np.ndim(start) >= axes:
                 raise InputError(f"start must be one position or {self.count}, not {start!r}")
             self.reset(chosen, self.task.places(start, chosen, each), fresh=False)
         elif instances:
@@ -210,7 +252,7 @@ class Arena:
     def outcomes(self, finished: Array) -> list[dict[str, Any]]:
         """For each of some lanes that have terminated, what its `info` adds."""
         columns = self.task.outcome(self.lanes, finished)
-        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        return spread([{} for _ in finished], columns.items())
 
     @functools.cached_property
     def no_outcome(self) -> tuple[dict[str, Any], list[tuple[str, Iterator[Array]]]]:
@@ -222,6 +264,15 @@ class Arena:
         }
         return blank, [(name, _copies(value)) for name, value in blank.items() if value.ndim]
 
+    def take_actions(self, actions: Any, shape: tuple[int, ...]) -> None:
+        given = np.asarray(actions)
+        if given.shape != shape or given.dtype.kind not in "iu":
+            wanted = " x ".join(map(str, shape))
+            raise InputError(
+                f"actions must be {wanted} whole numbers, not {given.dtype} of shape {given.shape}"
+            )
+        self.controls.actions[:] = given
+
     def bad_action(self, action: Any) -> InputError:
         return InputError(
             f"an action must be a whole number from 0 to {self.task.actions - 1}, not {action!r}"
@@ -230,7 +281,7 @@ class Arena:
     def show_pheromone(self, colony: Any) -> None:
         problem = self.task.problem_of(0)
         if colony is not None and not all(
-            map(np.array_equal, colony.problem.fields().values(), problem.fields().values())
+            map(np.array_equal, colony.problem.fields().values(), problem.fields().values(), strict=False)
         ):
             raise InputError(f"the colony's problem, {colony.problem!r}, is not the environment's")
         self.colony = colony

@@ -4,17 +4,18 @@ import pickle
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env import VecEnv
 
 from formicary.core.checks import Array, InputError, known_names
 from formicary.envs.faces.arena import by_lane
-from formicary.envs.faces.parallel import ColoniesEnv
+from formicary.envs.faces.parallel import AgentsEnv, ColoniesEnv
 from formicary.envs.faces.vector import BatchEnv
 
 
 class SB3Env(VecEnv):
-    """Each environment of a vector env, or each agent of a parallel one, is one of SB3's.
+    """Each agent of a vector env or of a parallel one is an environment of SB3's.
 
     It takes the environment over: a vector env then resets in the same step, and a parallel env
     runs in lockstep.
@@ -22,7 +23,7 @@ class SB3Env(VecEnv):
 
     def __init__(self, env: Any) -> None:
         self.env = env.unwrapped
-        if not isinstance(self.env, BatchEnv | ColoniesEnv):
+        if not isinstance(self.env, BatchEnv | AgentsEnv):
             raise InputError(
                 "expected the result of gymnasium.make_vec or of pettingzoo.make('parallel', ...)"
             )
@@ -36,11 +37,12 @@ class SB3Env(VecEnv):
         if isinstance(self.env, BatchEnv):
             # Ended lanes are reset below, so the env's own next-step reset never comes into play.
             self.env.autoreset_mode = AutoresetMode.NEXT_STEP
-            action_space = self.env.single_action_space
-        else:
+        elif isinstance(self.env, ColoniesEnv):
             self.env.lockstep = True
-            action_space = self.env.action_space(self.env.possible_agents[0])
-        super().__init__(self._arena.count, self._arena.space(), action_space)
+        super().__init__(self._arena.agents, self._arena.space(), spaces.Discrete(self._arena.task.actions))
+
+    def _observe(self) -> Any:
+        return self._arena.by_agent(self._arena.observe())
 
     def seed(self, seed: int | None = None) -> list[int | None]:
         self._seed = seed
@@ -49,7 +51,10 @@ class SB3Env(VecEnv):
     def reset(self) -> Any:
         asked, seed, self._seed = self._options, self._seed, None
         self._reset_options()
-        if isinstance(self.env, ColoniesEnv):
+        if self._arena.team:
+            known_names({name for own in asked for name in own}, ())
+            self.env.reset(seed=seed)
+        elif isinstance(self.env, ColoniesEnv):
             known_names({name for own in asked for name in own}, ("start",))
             starts = zip(self.env.possible_agents, asked, strict=True)
             self.env.reset(seed, {"starts": {agent: own["start"] for agent, own in starts if own}})
@@ -59,32 +64,34 @@ class SB3Env(VecEnv):
             for key, own in dict(zip(packed, asked, strict=True)).items():
                 if own:
                     self.env.reset(seed=seed, options={**own, "reset_mask": packed == key})
-        return self._arena.observe()
+        return self._observe()
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
 
     def step_wait(self) -> tuple[Any, Array, Array, list[dict[str, Any]]]:
-        arena, lanes = self._arena, self._arena.lanes
-        agents = isinstance(self.env, ColoniesEnv)
+        arena, actions, agents = self._arena, self._actions, isinstance(self.env, AgentsEnv)
         self.env.step(
-            dict(zip(self.env.possible_agents, self._actions, strict=True)) if agents else self._actions
+            dict(zip(self.env.possible_agents, actions, strict=True))
+            if agents
+            else np.reshape(actions, arena.shape)
         )
-        rewards, done = lanes.rewards.astype(np.float32), lanes.ended.max(axis=1)
+        rewards, ended = arena.by_agent(arena.controls.rewards).astype(np.float32), arena.ended_by_agent()
+        done = ended.max(axis=1)
         if agents:
             done &= done.all()
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if done.any():
-            last, finished = by_lane(arena.observe()), np.flatnonzero(done & lanes.ended[:, 0])
-            for lane in np.flatnonzero(done):
-                infos[lane] = {
-                    "terminal_observation": last[lane],
-                    "TimeLimit.truncated": bool(lanes.ended[lane, 1]),
+            last, finished = by_lane(self._observe()), np.flatnonzero(done & ended[:, 0])
+            for agent in np.flatnonzero(done):
+                infos[agent] = {
+                    "terminal_observation": last[agent],
+                    "TimeLimit.truncated": bool(ended[agent, 1]),
                 }
-            for lane, outcome in zip(finished, arena.outcomes(finished), strict=True):
-                infos[lane] |= outcome
-            self.env.reset(options=None if agents else {"reset_mask": done})
-        return arena.observe(), rewards, done, infos
+            for agent, outcome in zip(finished, arena.outcomes(finished // (arena.team or 1)), strict=True):
+                infos[agent] |= outcome
+            self.env.reset(options=None if agents else {"reset_mask": arena.lanes.ended.max(axis=1)})
+        return self._observe(), rewards, done, infos
 
     def close(self) -> None:
         self.env.close()
@@ -98,7 +105,7 @@ class SB3Env(VecEnv):
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
         lanes = self._get_indices(indices)
         if attr_name == "problem":
-            return [self._arena.task.problem_of(lane) for lane in lanes]
+            return [self._arena.task.problem_of(lane // (self._arena.team or 1)) for lane in lanes]
         owner = self if attr_name in ("observation_space", "action_space") else self.env
         return [getattr(owner, attr_name) for _ in lanes]
 
@@ -110,7 +117,9 @@ class SB3Env(VecEnv):
         self, method_name: str, *arguments: Any, indices: Any = None, **keywords: Any
     ) -> list[Any]:
         if method_name == "action_masks":
-            return list(self.env.action_masks()[list(self._get_indices(indices))])
+            return list(
+                self._arena.by_agent(self._arena.controls.masks)[list(self._get_indices(indices))] != 0
+            )
         self._insist_on_all(indices, method_name)
         return [getattr(self.env, method_name)(*arguments, **keywords)] * self.num_envs
 
@@ -118,4 +127,4 @@ class SB3Env(VecEnv):
         return [False for _ in self._get_indices(indices)]
 
     def get_images(self) -> list[Any]:
-        return [self._arena.render(range(lane, lane + 1)) for lane in range(self.num_envs)]
+        return [self._arena.render(range(lane, lane + 1)) for lane in range(self._arena.count)]

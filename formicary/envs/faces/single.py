@@ -27,14 +27,13 @@ def _limit_of_make() -> int | None:
 
 
 class SingleEnv(Face, gymnasium.Env):
-    """One agent. `TourTask` and `GridTask` state observation, action, reward and ending."""
+    """One agent, or one team. Each family's `Task` states observation, action, reward and ending."""
 
     metadata = {"render_modes": ["rgb_array", "human", "ansi"], "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012
 
     def __init__(self, family: str | None, **options: Any) -> None:
         self._take(Arena(family, 1, options, outer_limit=_limit_of_make()))
-        self.observation_space = self.arena.space()
-        self.action_space = gymnasium.spaces.Discrete(self.arena.task.actions)
+        self.observation_space, self.action_space = self.arena.lane_spaces()
         self._running = False
 
     def reset(
@@ -56,10 +55,13 @@ class SingleEnv(Face, gymnasium.Env):
         if not self._running:
             raise ResetNeeded("call reset before step, and again when an episode has ended")
         actions, step, rewards = arena.step_first
-        try:
-            actions[0] = action
-        except (TypeError, ValueError):
-            raise arena.bad_action(action) from None
+        if arena.team:
+            arena.take_actions(action, (arena.team,))
+        else:
+            try:
+                actions[0] = action
+            except TypeError, ValueError:
+                raise arena.bad_action(action) from None
         endings = step()
         if endings < 0:
             raise arena.bad_action(action)
@@ -75,7 +77,11 @@ class SingleEnv(Face, gymnasium.Env):
         return observation, rewards[0], terminated, truncated, info
 
     def action_masks(self) -> Array:
-        return self.arena.lanes.allowed[0].astype(bool)
+        return self.arena.controls.masks[0].astype(bool)
+
+    def state(self) -> Array:
+        """The whole of a foraging world."""
+        return self.arena.task.state()[0]
 
     def render(self) -> Any:
         return self.arena.render(range(1))

@@ -6,17 +6,16 @@ from gymnasium.error import ResetNeeded
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
 from formicary.core.checks import Array, whole_number
-from formicary.envs.faces.arena import by_lane
 from formicary.envs.faces.common import WithUnlisted
-from formicary.envs.faces.parallel import ColoniesEnv
+from formicary.envs.faces.parallel import make_parallel
 from formicary.envs.problem import Problem
 
 
 class TurnsEnv(parallel_to_aec_wrapper):
-    """The colonies choose in turn, and all move when the last has chosen."""
+    """The agents choose in turn, and all move when the last has chosen."""
 
     def __init__(self, family: str | None, **options: Any) -> None:
-        super().__init__(ColoniesEnv(family, **options))
+        super().__init__(make_parallel(family, **options))
         self.agents: list[str] = []
         self._observations: dict[str, Any] = {}
 
@@ -36,7 +35,7 @@ class TurnsEnv(parallel_to_aec_wrapper):
     def observe(self, agent: str) -> Any:
         self._insist_on_episode(self._observations)
         if (seen := self._observations.get(agent)) is None:  # an agent that is done still sees where it ended
-            seen = by_lane(self.env.arena.observe())[self.possible_agents.index(agent)]
+            seen = self.env.observations_by_agent()[self.possible_agents.index(agent)]
         if self.env.arena.form != "dict":
             return seen
         # Tianshou takes the mask only from an observation that has the rest under this key.
@@ -63,8 +62,8 @@ class TurnsEnv(parallel_to_aec_wrapper):
 
     def _remember_the_done(self) -> None:
         """PettingZoo lists only the agents that remain, but TorchRL looks up all."""
-        ended = self.env.arena.lanes.ended.T.tolist()
+        ended = self.env.arena.ended_by_agent().T.tolist()
         last = {"rewards": [0.0] * len(ended[0]), "terminations": ended[0], "truncations": ended[1]}
-        for name, values in (last | {"infos": self.env.infos_by_lane()}).items():
+        for name, values in (last | {"infos": self.env.infos_by_agent()}).items():
             setattr(self, name, remaining := WithUnlisted(getattr(self, name)))
             remaining.unlisted = dict(zip(self.possible_agents, values, strict=True))

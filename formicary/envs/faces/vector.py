@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
@@ -30,10 +29,11 @@ class BatchEnv(Face, VectorEnv):
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
         self.autoreset_mode = _MODES[one_of("autoreset_mode", autoreset_mode, _MODES)]
         restart = self.autoreset_mode == AutoresetMode.NEXT_STEP
-        arena = Arena(family, self.num_envs, options, restart=restart, outer_limit=max_episode_steps)
+        arena = Arena(
+            family, self.num_envs, options, restart=restart, outer_limit=max_episode_steps, teams=True
+        )
         self._take(arena, autoreset_mode=self.autoreset_mode)
-        self.single_observation_space = arena.space()
-        self.single_action_space = spaces.Discrete(arena.task.actions)
+        self.single_observation_space, self.single_action_space = arena.lane_spaces()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._running, self._everyone = False, np.ones(self.num_envs, bool)
@@ -65,28 +65,21 @@ class BatchEnv(Face, VectorEnv):
         return self.arena.observe()
 
     def _info(self, valid: Array) -> dict[str, Any]:
-        arena = self.arena
-        return {
-            "action_mask": arena.lanes.allowed.copy(),
-            "_action_mask": valid,
-            "position": arena.positions.copy(),
-            "_position": valid.copy(),
-        }
+        info = {"action_mask": self.arena.controls.masks.copy(), "_action_mask": valid}
+        for name, live in self.arena.facts.items():
+            info[name], info[f"_{name}"] = live.copy(), valid.copy()
+        return info
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         arena, lanes, given = self.arena, self.arena.lanes, np.asarray(actions)
         if not self._running or (self.autoreset_mode == AutoresetMode.DISABLED and lanes.ended.any()):
             raise ResetNeeded("reset the environments that have not begun, or have ended, before step")
-        if given.shape != (self.num_envs,) or given.dtype.kind not in "iu":
-            raise InputError(
-                f"actions must be {self.num_envs} whole numbers, not {given.dtype} of shape {given.shape}"
-            )
-        lanes.actions[:] = given
+        arena.take_actions(given, arena.shape)
         endings = arena.step()
         if endings < 0:
             raise arena.bad_action(given[(given < 0) | (given >= arena.task.actions)][0].item())
         rewards, terminated, truncated = (
-            lanes.rewards.copy(),
+            arena.controls.rewards.copy(),
             lanes.ended[:, 0].copy(),
             lanes.ended[:, 1].copy(),
         )
@@ -116,7 +109,7 @@ class BatchEnv(Face, VectorEnv):
         )
         final = np.full(self.num_envs, None, object)
         final[ended] = np.fromiter(rows, object, len(rows))
-        final_info |= {"_action_mask": ended.copy(), "_position": ended.copy()}
+        final_info |= {f"_{name}": ended.copy() for name in ("action_mask", *self.arena.facts)}
         self.arena.reset(ended)
         finals = {
             "final_obs": final,
@@ -127,7 +120,11 @@ class BatchEnv(Face, VectorEnv):
         return self._info(self._everyone.copy()) | finals
 
     def action_masks(self) -> Array:
-        return self.arena.lanes.allowed.astype(bool)
+        return self.arena.controls.masks.astype(bool)
+
+    def state(self) -> Array:
+        """The whole of each foraging world."""
+        return self.arena.task.state()
 
     def render(self) -> Any:
         """A picture of each environment; a window shows the first."""

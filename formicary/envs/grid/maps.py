@@ -26,18 +26,18 @@ _HEAD = 100_000
 MAX_BYTES = 5 * MAX_CELLS
 
 
-def _without_title(text: str) -> str:
+def without_title(text: str) -> str:
     return re.sub(r"\A(?:[^\n]*[a-z]{3}[^\n]*\n|\s)+", lambda title: "\n" * title[0].count("\n"), text)
 
 
 def is_occupancy_table(text: str) -> bool:
     """With a goal given, a table of 0 and 1 is a map."""
-    return _OCCUPANCY.fullmatch(_without_title(text[:_HEAD])) is not None
+    return _OCCUPANCY.fullmatch(without_title(text[:_HEAD])) is not None
 
 
 def looks_like_map(text: str) -> bool:
     head = text[:_HEAD]
-    if _LAKE.fullmatch(_without_title(head)):
+    if _LAKE.fullmatch(without_title(head)):
         return True
     return bool(_MOVING_AI_HEADER.search(head)) or len(_MAP_ROW.findall(head)) > len(_TABLE_ROW.findall(head))
 
@@ -64,6 +64,11 @@ def _cells(rows: dict[int, str], legend: dict[str, int], width: int | None = Non
     return meaning[letters], letters
 
 
+def drawn_cells(text: str, legend: dict[str, int]) -> tuple[Array, Array]:
+    """What the letters of a drawing mean, and the letters themselves."""
+    return _cells(_rows(text, 1), legend)
+
+
 def parse_map(text: str, name: str, goals: Iterable[Any] = ()) -> Gridworld:
     if header := _MOVING_AI_HEADER.search(text, 0, _HEAD):
         height, width = (
@@ -77,12 +82,12 @@ def parse_map(text: str, name: str, goals: Iterable[Any] = ()) -> Gridworld:
             raise InputError("a Moving AI map marks no goal: give one with --goal ROW,COL")
         return Gridworld.with_goals(_cells(rows, _MOVING_AI_LEGEND, width)[0], goals, name=name)
 
-    bare = _without_title(text)
+    bare = without_title(text)
     if is_occupancy_table(text):
         rows = _rows(re.sub(r"[,; \t]", "", bare), 1)
         return Gridworld.with_goals(_cells(rows, _OCCUPANCY_LEGEND)[0], goals, name=name)
     if _LAKE.fullmatch(bare[:_HEAD]):
-        cells, letters = _cells(_rows(bare, 1), _LAKE_LEGEND)
+        cells, letters = drawn_cells(bare, _LAKE_LEGEND)
         return Gridworld.with_goals(cells, goals, zones=(letters == ord("S")).astype(int), name=name)
 
     rows = _rows(text, 1)

@@ -5,14 +5,19 @@ from typing import Annotated, TypedDict
 
 from formicary.core.options import Entry, Option
 
+type Goals = Annotated[
+    Sequence[Sequence[int]],
+    Option(
+        "Goals beside those on the map, zero-based. In foraging they are the nest.",
+        flag="--goal",
+        metavar="ROW,COL",
+        repeatable=True,
+    ),
+]
+
 
 class GridOptions(TypedDict, total=False):
-    goals: Annotated[
-        Sequence[Sequence[int]],
-        Option(
-            "Goals beside those on the map, zero-based.", flag="--goal", metavar="ROW,COL", repeatable=True
-        ),
-    ]
+    goals: Goals
     move_costs: Annotated[Sequence[float], Option("The cost of a move in each direction.", metavar="N,E,S,W")]
 
 

@@ -26,6 +26,14 @@ def checked_move_costs(costs: Any) -> tuple[float, ...]:
     return tuple(number("a move cost", cost, 1e-3, 1e6) for cost in costs)
 
 
+def checked_size(size: Any) -> tuple[int, int]:
+    if np.shape(size) not in ((), (2,)):
+        raise InputError(f"size is a number, or rows and columns, not {size!r}")
+    rows, columns = (whole_number("size", each, 3) for each in (size if np.shape(size) else (size, size)))
+    at_most("cells", rows * columns, MAX_CELLS)
+    return rows, columns
+
+
 @kernel
 def follow_policy(
     neighbours: Array, goals: Array, move_costs: Array, policy: Array, stack: Array, to_go: Array
@@ -102,13 +110,13 @@ class Gridworld(Problem):
         return LIKELY * ("goals" in options)  # a table of walls
 
     @classmethod
-    def read(cls, source: Any, **options: Unpack[GridOptions]) -> "Gridworld":
+    def read(cls, source: Any, **options: Unpack[GridOptions]) -> Gridworld:
         from formicary.envs.grid.reading import checked_goals, read_map
 
         grid = read_map(source, checked_goals(options.pop("goals", None)))
         return grid.replace(**options) if options else grid
 
-    def adjusted(self, **options: Any) -> "Gridworld":
+    def adjusted(self, **options: Any) -> Gridworld:
         from formicary.envs.grid.reading import checked_goals
 
         goals, fields = checked_goals(options.pop("goals", None)), self.fields() | options

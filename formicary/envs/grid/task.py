@@ -9,7 +9,7 @@ from formicary.core.checks import Array, InputError, at_most, number, one_of, wh
 from formicary.core.compiled import compiled_methods, signed, unsigned, unsigned32
 from formicary.core.compiled.randomness import below
 from formicary.envs.grid.generators import LAYOUTS, generate_map, random_place
-from formicary.envs.grid.problem import MAX_CELLS, Gridworld, checked_move_costs
+from formicary.envs.grid.problem import Gridworld, checked_move_costs, checked_size
 from formicary.envs.grid.rules import GOAL, OPEN, WALL, GridRules
 from formicary.envs.lanes import Lanes
 from formicary.envs.loading import load
@@ -233,10 +233,7 @@ def _random_model(
     move_costs: Any, layout: str = "rooms", size: Any = 15, goal_count: int = 1, density: float = 0.25
 ) -> tuple[Gridworld, tuple[int, float, int]]:
     """A blank map of the right shape, and what `generate_map` needs to fill it."""
-    if np.shape(size) not in ((), (2,)):
-        raise InputError(f"size is a number, or rows and columns, not {size!r}")
-    rows, columns = (whole_number("size", each, 3) for each in (size if np.shape(size) else (size, size)))
-    at_most("cells", rows * columns, MAX_CELLS)
+    rows, columns = checked_size(size)
     cells = np.zeros((rows, columns), np.int8)
     cells[0, 0] = GOAL
     costs = checked_move_costs((1, 1, 1, 1) if move_costs is None else move_costs)

@@ -12,8 +12,11 @@ from typing import Any, ClassVar, Unpack
 import gymnasium
 import numpy as np
 
+from formicary.core import registry
 from formicary.core.checks import Array, InputError, at_most
+from formicary.core.options import options_of
 from formicary.core.registry import register
+from formicary.envs.faces.arena import task_of
 from formicary.envs.faces.single import SingleEnv
 from formicary.envs.loading import load, problem_options
 from formicary.envs.problem import Problem, Terrain, share_out
@@ -40,6 +43,10 @@ def _plain(options: Any) -> dict[str, Any]:
     return plain
 
 
+def team_in(env: Any) -> int | None:
+    return env.unwrapped.arena.team if isinstance(env.unwrapped, SingleEnv) else None
+
+
 @register("env")
 @dataclasses.dataclass(frozen=True, eq=False)
 class Training(Problem):
@@ -53,6 +60,7 @@ class Training(Problem):
     not_compared: ClassVar[tuple[str, ...]] = ("training_return",)
     least_cost: ClassVar[float] = -math.inf
     steps_per_iteration: ClassVar[int] = 100
+    solutions_label: ClassVar[str] = "episodes"
 
     name: str = "FrozenLake-v1"  #: the environment's id
     env_options: dict[str, Any] = dataclasses.field(default_factory=dict)
@@ -67,14 +75,18 @@ class Training(Problem):
         return name in gymnasium.registry
 
     @classmethod
-    def read(cls, source: Any, **options: Unpack[EnvironmentOptions]) -> "Training":
+    def read(cls, source: Any, **options: Unpack[EnvironmentOptions]) -> Training:
         if not isinstance(source, str | None):
             raise InputError(f"give an environment's id, not {source!r}; gymnasium.register gives it one")
         env_id, given, problem = source or cls.name, options.get("env_options", {}), None
         keywords = dict(given) if isinstance(given, Mapping) else _plain(given)
-        if env_id.startswith("formicary/") and keywords.get("problem") is not None:
-            shaping = {name: keywords.pop(name) for name in problem_options() if name in keywords}
-            problem = load(keywords.pop("problem"), **shaping)
+        if env_id.startswith("formicary/") and env_id in gymnasium.registry:
+            family: Any = gymnasium.spec(env_id).kwargs.get("family")
+            keywords = task_of(family).team_defaults | task_of(family).table_defaults | keywords
+            if keywords.get("problem") is not None:
+                own = options_of(registry.find("family", family).read) if family else problem_options()
+                shaping = {name: keywords.pop(name) for name in own if name in keywords}
+                problem = load(keywords.pop("problem"), kind=family, **shaping)
         with cls(env_id, keywords := _plain(keywords), problem).make() as env:
             # The id in full, and without any module before it: a run file must not choose what is imported.
             return cls(env.spec.id, keywords, problem)
@@ -89,7 +101,19 @@ class Training(Problem):
     @functools.cached_property
     def _sample(self) -> Any:
         with self.make() as env:
+            return self.as_one_agent_sees(env)
+
+    @staticmethod
+    def as_one_agent_sees(env: Any) -> Any:
+        """A team shares one learner, which acts for each member in turn, and so needs one member's spaces."""
+        if not team_in(env):
             return env
+        seen, arena = gymnasium.Wrapper(env), env.unwrapped.arena
+        seen.observation_space, seen.action_space = (
+            arena.space(),
+            gymnasium.spaces.Discrete(arena.task.actions),
+        )
+        return seen
 
     @functools.cached_property
     def _states(self) -> States | None:
@@ -116,8 +140,13 @@ class Training(Problem):
         return (self._states.size, self.actions) if self._states else None
 
     @property
-    def parts_observed(self) -> list[str]:
-        return list(getattr(self._sample.observation_space, "spaces", ()))
+    def discrete_sight(self) -> str | None:
+        """The name of the one number that an agent observes in one of our environments, if that is all."""
+        parts = getattr(self._sample.observation_space, "spaces", {}) if self.task else {}
+        names = [name for name in parts if name != "action_mask"]
+        return (
+            names[0] if len(names) == 1 and isinstance(parts[names[0]], gymnasium.spaces.Discrete) else None
+        )
 
     @property
     def task(self) -> Any:
@@ -160,10 +189,12 @@ class Training(Problem):
         states, total = self.states, 0.0
         with ONE_AT_A_TIME, self.make() as env:
             limit = env.spec.max_episode_steps or _STEPS_FOR_A_STATE * max(states.size, _TEST_EPISODES)
+            team = team_in(env)
             for episode in range(_TEST_EPISODES):
                 observation, _ = env.reset(seed=_FIRST_TEST_SEED + episode)
                 for _ in range(limit):
-                    action = int(policy[states.number_of(observation)])
+                    state = states.number_of(observation)
+                    action = policy[state] if team else int(policy[state])
                     observation, reward, terminated, truncated, _ = env.step(action)
                     total += float(reward)
                     if terminated or truncated:

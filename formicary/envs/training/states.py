@@ -13,10 +13,11 @@ class States(NamedTuple):
 
 
 def states_of(space: Any) -> States | None:
-    """The parts of a space are digits, the last the lowest. An action mask is left out."""
+    """The parts of a space are digits, the last the lowest. An action mask is left out. A team's
+    observation gives an array of numbers."""
     if isinstance(space, spaces.Discrete):
         first = int(space.start)
-        return States(int(space.n), lambda observation: int(observation) - first)
+        return States(int(space.n), lambda each: (each if getattr(each, "ndim", 0) else int(each)) - first)
     if isinstance(space, spaces.Dict):
         parts = {key: states_of(part) for key, part in space.items() if key != "action_mask"}
     elif isinstance(space, spaces.Tuple | spaces.MultiDiscrete):

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _MOST_EDGES = 20_000_000
 
 
-def _present(problem: "TSP") -> Array:
+def _present(problem: TSP) -> Array:
     """A mask over the cities and, for an open path, the dummy node."""
     assert problem.matrix is not None
     present = np.pad(problem.matrix < np.inf, (0, int(problem.open_path)), constant_values=True)
@@ -28,13 +28,13 @@ def _present(problem: "TSP") -> Array:
     return present
 
 
-def graph_of(problem: "TSP") -> sparse.csr_array | None:
+def graph_of(problem: TSP) -> sparse.csr_array | None:
     """The edges that a route may use; None if they are so many that routes abound."""
     present = _present(problem)
     return sparse.csr_array(present) if np.count_nonzero(present) <= _MOST_EDGES else None
 
 
-def _obstacle(problem: "TSP") -> str | None:
+def _obstacle(problem: TSP) -> str | None:
     present, cities = _present(problem), problem.cities
     for axis, way in ((1, "out of"), (0, "into")):
         for city in np.flatnonzero(np.count_nonzero(present, axis=axis)[:cities] == 0)[:1]:
@@ -55,6 +55,6 @@ def _obstacle(problem: "TSP") -> str | None:
     return None
 
 
-def refuse_impossible(problem: "TSP") -> None:
+def refuse_impossible(problem: TSP) -> None:
     if obstacle := _obstacle(problem):
         raise InputError(f"{problem.name}: there is no route that avoids the missing edges: {obstacle}")

@@ -24,11 +24,11 @@ class KDTree(NamedTuple):
     boxes: Array  #: (nodes, 2, dimensions): lowest and highest corner
 
     @classmethod
-    def blank(cls) -> "KDTree":
+    def blank(cls) -> KDTree:
         return cls(np.zeros((0, 0), np.uint32), np.zeros((0, 2, 2)))
 
     @classmethod
-    def of(cls, points: Array) -> "KDTree":
+    def of(cls, points: Array) -> KDTree:
         """Each box is halved across its longest side, so that boxes of one level do not overlap."""
         count = 1 << ((len(points) - 1) // _LEAF).bit_length()
         members = np.resize(np.arange(len(points), dtype=np.uint32), (1, -(-len(points) // count) * count))

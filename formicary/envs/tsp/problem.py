@@ -126,12 +126,12 @@ class TSP(Problem):
         return CLEAR if isinstance(source, Source) and is_tsplib(source) else POSSIBLE
 
     @classmethod
-    def read(cls, source: Any, **options: Unpack[TourOptions]) -> "TSP":
+    def read(cls, source: Any, **options: Unpack[TourOptions]) -> TSP:
         from formicary.envs.tsp.formats.sources import read_problem
 
         return read_problem(source, dict(options))
 
-    def adjusted(self, **options: Any) -> "TSP":
+    def adjusted(self, **options: Any) -> TSP:
         return self.read(self, **options)
 
     @classmethod
@@ -199,7 +199,7 @@ class TSP(Problem):
         return Costs(metric, points, matrix, tolls, dummy, symmetric, (longest or 1) * RESOLUTION, math.inf)
 
     @functools.cached_property
-    def neighbourhood(self) -> "Neighbourhood":
+    def neighbourhood(self) -> Neighbourhood:
         from formicary.envs.tsp.neighbours import Neighbourhood  # environments do without scipy
 
         return Neighbourhood(self.costs, None if self.matrix is not None else self.plane)

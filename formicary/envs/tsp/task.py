@@ -166,7 +166,7 @@ class TourTask(Task):
         given, kind = np.zeros((0, 0, 2), np.float32), _LAYOUTS.index(one_of("layout", layout, _LAYOUTS))
         if coordinates is not None:
             given, kind = _instances(coordinates).copy(), _GIVEN
-            cities, self._bounds = given.shape[1], (min(0.0, given.min()), max(1.0, given.max()))
+            cities, self._bounds = given.shape[1], (float(given.min(initial=0)), float(given.max(initial=1)))
         at_most("cities in all", lanes * whole_number("cities", cities, 2, MAX_CITIES), MAX_NUMBERS // 10)
         points = np.zeros((1 if shared else lanes, cities, 2), np.float32)
         if generator is not None:

@@ -33,7 +33,9 @@ def commands() -> None:
 def _run_options() -> dict[str, Declared]:
     from formicary.runners.config import run_options
 
-    return run_options() | _problem_options() | options_of(SessionOptions)
+    running = run_options()
+    shaping = {name: declared for name, declared in _problem_options().items() if name not in running}
+    return running | shaping | options_of(SessionOptions)
 
 
 def _train_options() -> dict[str, Declared]:

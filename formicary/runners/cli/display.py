@@ -33,7 +33,7 @@ def settings_line(settings: Mapping[str, Any]) -> str:
     return ", ".join(f"{name.replace('_', '-')} {shown(value)}" for name, value in settings.items())
 
 
-def show_result(result: "Result", as_json: bool) -> None:
+def show_result(result: Result, as_json: bool) -> None:
     if as_json:
         say(json.dumps(result.summary()), error=False)
     lines = [result.headline()]
@@ -57,7 +57,7 @@ class ProgressDisplay:
         if self._bar is not None:
             self._bar.close()
 
-    def __call__(self, config: "Config", progress: "Progress") -> None:
+    def __call__(self, config: Config, progress: Progress) -> None:
         if self._next_line is None:
             self._begin(config)
         elif time.monotonic() < self._next_line:
@@ -72,7 +72,7 @@ class ProgressDisplay:
             self._bar.set_description_str(status)
         self._next_line = time.monotonic() + (_SECONDS_BETWEEN_LINES if self._bar is None else 0.1)
 
-    def _begin(self, config: "Config") -> None:
+    def _begin(self, config: Config) -> None:
         settings = {name: value for name, value in config.options().items() if name not in vars(config.stop)}
         say(f"Running with {settings_line(settings)}\nStops at {config.stop}")
         if sys.stderr.isatty():

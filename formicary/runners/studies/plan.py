@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from formicary.agents.catalogue import take_shaping
 from formicary.core.checks import InputError, at_most, whole_number
 from formicary.core.options import given
 from formicary.envs.formats.files import reading
@@ -37,11 +38,11 @@ class Trial:
         shaping, running = problem_options(), run_options()
         del running["seed"]
         asked = given(self.options, shaping, running)
-        own = {name: asked.pop(name) for name in shaping if name in asked}
+        own = take_shaping(asked)
         # Left to its default, the number of colonies would depend on the machine.
         return own, {"colonies": 1, **asked, "seed": self.seed}
 
-    def shortened(self) -> "Trial":
+    def shortened(self) -> Trial:
         options = {
             **self.options,
             "iterations": min(self.options.get("iterations", _QUICK_ITERATIONS), _QUICK_ITERATIONS),

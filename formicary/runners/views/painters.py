@@ -81,7 +81,9 @@ def _landmarks(axes: Axes, marks: Points | None, labelled: bool = False) -> None
 def solution(axes: Axes, scene: Scene) -> str:
     """Return what a title should add about the colours."""
     marks, legend = scene.solution, ""
-    if not isinstance(marks, Cells) or marks.directions is None:
+    if isinstance(marks, Cells) and marks.kinds is not None:
+        _paint(axes, marks, marks.kinds, marks.colours)
+    elif not isinstance(marks, Cells) or marks.directions is None:
         _paint(axes, marks, np.zeros(count_of(marks), int), [palette.colony_colour(0)])
     elif marks.mask.size > _MOST_ARROWS:
         _paint(axes, marks, marks.directions, _DIRECTION_COLOURS)

@@ -15,7 +15,7 @@ _LOOPBACK = "127.0.0.1"
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: "Watcher"
+    server: Watcher
 
     def do_GET(self) -> None:
         target = urlsplit(self.path)

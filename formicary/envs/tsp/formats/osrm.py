@@ -16,7 +16,7 @@ _UNITS = {"durations": "s", "distances": "m"}
 def _locations(reply: Mapping[str, Any], side: str) -> Any:
     try:
         return [waypoint["location"][::-1] for waypoint in reply.get(side) or ()]
-    except (TypeError, KeyError):
+    except TypeError, KeyError:
         raise InputError(f"each of the {side} needs a location") from None
 
 

@@ -38,7 +38,7 @@ def _from_json(text: str) -> Array:
     try:
         content = json.loads(text)
         return _whole_numbers(list(map(str, content["tour"] if isinstance(content, dict) else content)))
-    except (ValueError, KeyError, RecursionError):
+    except ValueError, KeyError, RecursionError:
         raise InputError(
             "expected JSON with a list of zero-based cities, alone or under the key tour"
         ) from None

@@ -1,0 +1,1 @@
+"""Foraging worlds as the colonies of a run."""

@@ -1,0 +1,1 @@
+"""A world in which ants need each other: foraging and cooperative transport."""

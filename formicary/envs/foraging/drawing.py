@@ -1,0 +1,71 @@
+"""A picture of a foraging world."""
+
+import numpy as np
+from PIL import Image, ImageColor, ImageDraw
+
+from formicary.core.checks import Array
+from formicary.envs import palette
+from formicary.envs.foraging.problem import Foraging
+from formicary.envs.foraging.rules import KINDS, NEST, World
+from formicary.envs.grid.rules import WALL
+from formicary.envs.problem import NONE
+
+_WIDTH, _HEIGHT = 864, 512
+_FINE = 2  #: marks are drawn so many times as large and then shrunk, which smooths their edges
+_SMALLEST_FIGURE = 4  #: pixels of a cell, below which an ant or a load is a dot
+_SAND, _TRAILS = "#fbf7ee", (("#8ec5e6", 0.5), (palette.PHEROMONE_AMBER, 0.9))  # of home and of food
+_FOOD, _FOOD_EDGE = "#6cc644", "#2b7a1e"
+_HEADINGS = np.array([(0, -1), (1, 0), (0, 1), (-1, 0)])
+_BODY = ((-0.27, 0.2), (0.02, 0.12), (0.26, 0.15))  # abdomen, thorax and head: offset and radius, in cells
+_GOLDEN_ANGLE = 2.399963
+
+
+def _rgb(colour: str) -> Array:
+    return np.array(ImageColor.getrgb(colour), np.float32)
+
+
+def _ground(problem: Foraging, world: World, zoom: int) -> Image.Image:
+    cells = problem.on_map(world.ground)
+    colours = np.tile(_rgb(_SAND), (*cells.shape, 1))
+    for kind, (colour, strongest) in enumerate(_TRAILS):
+        levels = problem.on_map(world.pheromone[kind::KINDS].max(axis=0, initial=0))
+        colours += strongest * levels[..., None] ** 2 * (_rgb(colour) - colours)
+    size = (cells.shape[1] * zoom, cells.shape[0] * zoom)
+    picture = Image.fromarray(colours.astype(np.uint8)).resize(size, Image.Resampling.BILINEAR)
+    for mask, colour in ((cells == WALL, palette.WALL_GREY), (cells >= NEST, palette.NEST_BROWN)):
+        picture.paste(colour, mask=Image.fromarray(mask).resize(size, Image.Resampling.NEAREST))
+    return picture
+
+
+def draw_world(problem: Foraging, world: World) -> Array:
+    """Home trails are blue, food trails amber, loads green and nests brown."""
+    rows, columns = problem.cells.shape
+    pixels = max(1, min(_WIDTH // columns, _HEIGHT // rows))
+    fine = _FINE if pixels >= _SMALLEST_FIGURE else 1
+    picture = _ground(problem, world, zoom := pixels * fine)
+    pen = ImageDraw.Draw(picture)
+    loads = world.loads[world.loads["place"] != NONE]
+    for (row, column), load in zip(problem.cells_of(loads["place"]).tolist(), loads, strict=True):
+        box = zoom * np.array([column, row, column + load["width"], row + load["height"]]) - [0, 0, 1, 1]
+        edge = zoom // 10 * min(load["weight"], 2)
+        pen.rounded_rectangle(box.tolist(), 0.4 * zoom, _FOOD, _FOOD_EDGE, int(edge))
+    ants, angles = world.ants, _GOLDEN_ANGLE * np.arange(len(world.ants))
+    # Each ant keeps to its own part of a cell, so that several on one can be told apart.
+    centres = (
+        problem.cells_of(ants["place"])[:, ::-1]
+        + 0.5
+        + 0.2 * np.column_stack([np.cos(angles), np.sin(angles)])
+    )
+    for centre, heading, colony in zip(
+        zoom * centres, zoom * _HEADINGS[ants["heading"]], ants["colony"], strict=True
+    ):
+        colour = palette.INK if problem.colonies == 1 else palette.colony_colour(colony)
+        if pixels < _SMALLEST_FIGURE:
+            pen.circle(centre.tolist(), 0.5 * zoom, colour)
+            continue
+        for slant in (-0.18, 0, 0.18):
+            leg = 0.27 * heading[::-1] + slant * heading
+            pen.line([*(centre - leg), *(centre + leg)], colour, max(1, zoom // 25))
+        for offset, radius in _BODY:
+            pen.circle((centre + offset * heading).tolist(), 0.85 * radius * zoom, colour)
+    return np.array(picture.reduce(fine))

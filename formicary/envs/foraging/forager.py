@@ -1,0 +1,170 @@
+"""The built-in ant. It has a little memory, and sees nothing but the observation that a learner gets.
+
+It takes the five steps of collective transport: find a load, notice that it is too heavy, recruit, pull
+together, and get out of a deadlock. The last follows Kube and Bonabeau's robots (2000), which first change
+the angle of their push and then their place.
+"""
+
+from typing import Any, NamedTuple
+
+from formicary.core.checks import Array
+from formicary.core.compiled import helper, routine, signed
+from formicary.core.compiled.randomness import below, uniform
+from formicary.envs.foraging import senses
+from formicary.envs.foraging.rules import (
+    DROP,
+    FOOD_PHEROMONE,
+    HOME_PHEROMONE,
+    MOVES,
+    NO_PHEROMONE,
+    TAKE,
+    records,
+)
+from formicary.envs.foraging.senses import at, main_direction, towards, towards_nearest, uphill
+from formicary.envs.problem import NONE
+
+SEARCHING, RETURNING, RECRUITING = range(3)
+#: `numb` and `roaming` count the steps in which it will ignore trails, and everything. While it holds a
+#: load: `waited` counts steps since that moved, and `stalled` those on the present heading. In a deadlock it
+#: tries the `blocked` direction after each step to a `side`, and turns round after `span` such steps.
+MIND = records(
+    *("errand", "heading", "numb", "roaming"),
+    *("carried", "waited", "stalled", "blocked", "side", "span", "sidesteps"),
+)
+
+_TURN, _STRAY = 0.15, 0.05  # chances in a step: of a turn when it wanders, and of leaving its way
+_GIVE_UP = 0.003  #: the chance in a step without any trail that it goes back to the nest
+_YIELD = 0.85  #: the chance that it joins the pull which it feels
+_STALL, _PATIENCE = 3, 60  # steps without progress before it changes its angle, and before it may let go
+_FIRST_SPAN, _LONGEST_DETOUR = 2, 16
+
+
+class Traits(NamedTuple):
+    heed: float  #: the chance that it follows a trail; at 0 it lays none either
+    recovery: bool  #: whether it tries to get out of deadlocks
+
+
+@helper
+def _wander(mind: Any, view: Array, stream: Array) -> int:
+    heading = signed(mind["heading"])
+    if uniform(stream) < _TURN or at(view, senses.WALLS, heading):
+        turn = 1 + 2 * below(stream, 2)
+        for each in (turn, 4 - turn, 0, 2):
+            if not at(view, senses.WALLS, (heading + each) & 3):
+                return (heading + each) & 3
+    return heading
+
+
+@routine
+def _follow(mind: Any, view: Array, plane: int, traits: Traits, stream: Array) -> int:
+    """Up a trail. At its peak there is nothing to find, so the ant ignores trails for a while."""
+    if mind["numb"] or uniform(stream) >= traits.heed:
+        return NONE
+    direction = uphill(view, plane, mind["heading"])
+    if direction == NONE and at(view, plane, NONE) > 0:
+        mind["numb"] = 2 + below(stream, _LONGEST_DETOUR)
+    return direction
+
+
+@routine
+def _way_home(mind: Any, view: Array, body: Array, traits: Traits, stream: Array) -> int:
+    direction = towards_nearest(view, senses.OWN_NEST, uniform(stream))
+    if direction == NONE:
+        direction = _follow(mind, view, senses.HOME_TRAIL, traits, stream)
+    if direction == NONE:
+        direction = towards(view, body[senses.HOME_DOWN], body[senses.HOME_RIGHT], uniform(stream))
+    return direction
+
+
+@helper
+def _search(mind: Any, view: Array, traits: Traits, stream: Array) -> int:
+    if at(view, senses.STILL_FOOD, NONE):
+        mind["carried"] = mind["waited"] = mind["stalled"] = mind["numb"] = 0
+        mind["blocked"] = NONE
+        return TAKE
+    direction = towards_nearest(view, senses.STILL_FOOD, uniform(stream))
+    if direction == NONE:
+        direction = _follow(mind, view, senses.FOOD_TRAIL, traits, stream)
+    if direction == NONE and uniform(stream) < _GIVE_UP:
+        mind["errand"] = RETURNING
+    return direction
+
+
+@helper
+def _change_angle(mind: Any, felt: int, stream: Array) -> int:
+    """All holders feel the same pull and the same moves, which keeps them in step without a leader."""
+    heading = signed(mind["heading"]) if felt == NONE else felt
+    if mind["blocked"] == NONE:
+        mind["blocked"], mind["span"], mind["sidesteps"] = heading, _FIRST_SPAN, 0
+        mind["side"] = (heading + 1 + 2 * below(stream, 2)) & 3
+    if heading == mind["blocked"]:
+        return signed(mind["side"])
+    mind["side"] ^= 2
+    return signed(mind["blocked"])
+
+
+@helper
+def _after_a_move(mind: Any, felt: int) -> int:
+    """The direction to try again, or -1 if there is no deadlock."""
+    mind["carried"], mind["waited"], mind["stalled"] = True, 0, 0
+    if mind["blocked"] == NONE or (felt ^ mind["blocked"]) & 1 == 0:
+        mind["blocked"] = NONE
+    else:
+        mind["side"], mind["sidesteps"] = felt, mind["sidesteps"] + 1
+        if mind["sidesteps"] >= mind["span"]:
+            mind["side"], mind["span"], mind["sidesteps"] = felt ^ 2, min(2 * mind["span"], 2**20), 0
+    return signed(mind["blocked"])
+
+
+@routine
+def _carry(mind: Any, view: Array, body: Array, traits: Traits, stream: Array) -> int:
+    felt, direction = main_direction(body[senses.PULL_DOWN], body[senses.PULL_RIGHT]), NONE
+    if body[senses.MOVED]:
+        direction = _after_a_move(mind, felt)
+    else:
+        mind["waited"], mind["stalled"] = (
+            min(mind["waited"] + 1, _PATIENCE),
+            min(mind["stalled"] + 1, _PATIENCE),
+        )
+        if (
+            mind["waited"] == _PATIENCE
+            and (traits.recovery or not mind["carried"])
+            and below(stream, _PATIENCE) == 0
+        ):
+            # A load that never moved is too heavy. One that did is jammed, and may yield from another place.
+            mind["errand"], mind["roaming"] = (SEARCHING, 3) if mind["carried"] else (RECRUITING, 0)
+            return DROP
+        if traits.recovery and mind["stalled"] >= _STALL:
+            mind["stalled"], direction = 0, _change_angle(mind, felt, stream)
+        elif uniform(stream) < _YIELD:
+            direction = felt
+    if direction == NONE:
+        direction = _way_home(mind, view, body, traits, stream)
+    if direction == NONE:  # into the wall, along which a change of angle will lead
+        direction = main_direction(body[senses.HOME_DOWN], body[senses.HOME_RIGHT])
+    return direction
+
+
+@routine
+def decide(mind: Any, view: Array, body: Array, traits: Traits, stream: Array) -> int:
+    """The ant's action."""
+    mind["numb"], move = max(mind["numb"] - 1, 0), NONE
+    if at(view, senses.OWN_NEST, NONE):
+        mind["errand"] = SEARCHING
+    if body[senses.HOLDING]:
+        move = _carry(mind, view, body, traits, stream)
+    elif mind["roaming"]:
+        mind["roaming"] -= 1
+    elif uniform(stream) >= _STRAY:
+        if mind["errand"] == SEARCHING:
+            move = _search(mind, view, traits, stream)
+        else:
+            move = _way_home(mind, view, body, traits, stream)
+            mind["roaming"] = below(stream, _LONGEST_DETOUR) if move == NONE else 0
+    if move == NONE:
+        move = _wander(mind, view, stream)
+    if move < 4:
+        mind["heading"] = move
+    with_news = body[senses.HOLDING] or mind["errand"] == RECRUITING
+    kind = FOOD_PHEROMONE if with_news else HOME_PHEROMONE if mind["errand"] == SEARCHING else NO_PHEROMONE
+    return move + MOVES * kind * (traits.heed > 0)

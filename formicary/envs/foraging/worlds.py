@@ -1,0 +1,204 @@
+"""Worlds side by side, as the lanes of an environment. The first ants are learners, the rest foragers."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from formicary.core.checks import Array, at_most
+from formicary.core.compiled import compiled_methods, signed
+from formicary.core.compiled.randomness import below
+from formicary.envs.foraging import generators, rules, senses
+from formicary.envs.foraging.forager import MIND, SEARCHING, Traits, decide
+from formicary.envs.foraging.generators import Plan
+from formicary.envs.foraging.problem import Foraging
+from formicary.envs.foraging.rules import Laws, Scratch, World
+from formicary.envs.grid.generators import LAYOUTS
+from formicary.envs.grid.rules import WALL
+from formicary.envs.problem import NONE, Walk
+from formicary.envs.task import MAX_NUMBERS
+
+
+@compiled_methods
+class _Ending(NamedTuple):
+    loads: Array
+    regrow: bool
+
+    def begin(self, walk: Walk, start: int) -> None:
+        pass
+
+    def finished(self, walk: Walk) -> bool:
+        for number in range(0 if self.regrow else len(self.loads)):
+            if self.loads[number]["place"] != NONE:
+                return False
+        return not self.regrow
+
+
+class Sights(NamedTuple):
+    """By world and learner."""
+
+    views: Array
+    bodies: Array
+    masks: Array
+    senses: Array  #: empty unless they are observed
+    positions: Array
+    delivered: Array  #: by the learner's colony
+
+
+@compiled_methods
+class Worlds(NamedTuple):
+    stacked: World
+    minds: Array
+    actions: Array  #: by world and ant
+    sights: Sights
+    laws: Laws
+    plan: Plan
+    traits: Traits
+    scratch: Scratch
+    own_view: Array  #: work space for a forager
+    own_body: Array
+    lone: bool  #: whether there is one learner, whose action is the lane's
+
+    def world_of(self, lane: int) -> World:
+        ground, load_at, crowd, pheromone, ants, loads, rewards, gains, delivered, stream = self.stacked
+        return World(
+            ground[lane],
+            load_at[lane],
+            crowd[lane],
+            pheromone[lane],
+            ants[lane],
+            loads[lane],
+            rewards[lane],
+            gains[lane],
+            delivered[lane],
+            stream[lane],
+        )
+
+    def rules_of(self, lane: int) -> _Ending:
+        return _Ending(self.stacked.loads[lane], self.laws.regrow)
+
+    def generate(self, lane: int, stream: Array) -> None:
+        world = self.world_of(lane)
+        for word in range(4):
+            world.stream[word] = 1 + below(stream, 2**53)
+        generators.begin(world, self.laws, self.plan)
+        for number in range(len(world.ants)):
+            mind = self.minds[lane, number]
+            mind["errand"], mind["heading"] = SEARCHING, world.ants[number]["heading"]
+            mind["numb"] = mind["roaming"] = 0
+
+    def draw_start(self, lane: int, stream: Array) -> int:
+        return 0
+
+    def advance(self, lane: int) -> None:
+        world, actions = self.world_of(lane), self.actions[lane]
+        for number in range(self.sights.views.shape[1], len(world.ants)):
+            senses.observe(world, self.laws, number, self.own_view, self.own_body)
+            actions[number] = decide(
+                self.minds[lane, number], self.own_view, self.own_body, self.traits, world.stream
+            )
+        rules.advance(world, self.laws, self.scratch, actions)
+
+    def price(self, lane: int, walk: Walk, action: int) -> float:
+        """Minus the lone learner's reward, or else minus the weight that the first colony brought home."""
+        if self.lone:
+            self.actions[lane, 0] = action
+        self.advance(lane)
+        return -(self.stacked.rewards[lane, 0] if self.lone else float(self.stacked.gains[lane, 0]))
+
+    def look(self, lane: int, walk: Walk) -> None:
+        world, laws, sights = self.world_of(lane), self.laws, self.sights
+        for number in range(sights.views.shape[1]):
+            ant, view, body = world.ants[number], sights.views[lane, number], sights.bodies[lane, number]
+            senses.observe(world, laws, number, view, body)
+            senses.fill_mask(world, laws, number, sights.masks[lane, number])
+            if sights.senses.size:
+                sights.senses[lane, number] = senses.summarise(view, body, ant["heading"])
+            row = signed(np.uint32(ant["place"]) // np.uint32(laws.width))
+            sights.positions[lane, number, 0] = row - laws.radius
+            sights.positions[lane, number, 1] = ant["place"] - row * laws.width - laws.radius
+            sights.delivered[lane, number] = world.delivered[ant["colony"]]
+
+
+def _stacked(problem: Foraging, count: int) -> World:
+    ground, colonies, ants = (
+        problem.padded(problem.cells, WALL),
+        problem.colonies,
+        problem.colonies * problem.ants,
+    )
+    layers = rules.KINDS * {"shared": colonies, "private": ants, "none": 0}[problem.trails]
+    at_most("numbers in the worlds", count * (len(ground) * (2 + colonies + layers) + 20 * ants), MAX_NUMBERS)
+    loads = np.zeros((count, len(table := problem.load_table)), rules.LOAD)
+    loads["origin"] = problem.place_of(table[:, 0], table[:, 1])
+    loads["height"], loads["width"], loads["weight"] = table[:, 2:].T
+    return World(
+        np.tile(ground, (count, 1)),
+        np.full((count, len(ground)), NONE, np.int32),
+        np.zeros((count, colonies, len(ground)), np.int32),
+        np.zeros((count, layers, len(ground)), np.float32),
+        np.zeros((count, ants), rules.ANT),
+        loads,
+        np.zeros((count, ants)),
+        np.zeros((count, colonies), np.int64),
+        np.zeros((count, colonies), np.int64),
+        np.zeros((count, 4), np.uint64),
+    )
+
+
+def _plan(problem: Foraging) -> Plan:
+    drawn = np.pad(problem.cells, 1).ravel()
+    return Plan(
+        LAYOUTS.index(problem.layout) if problem.layout in LAYOUTS else NONE,
+        problem.density,
+        problem.layout is not None,
+        problem.patches if problem.loads is None else 0,
+        barren := problem.padded(problem.barren, False),
+        drawn,
+        np.zeros(len(barren), np.int32),
+    )
+
+
+def new_worlds(
+    problem: Foraging,
+    count: int,
+    traits: Traits,
+    learners: int | None = 0,
+    team_reward: bool = True,
+    summarised: bool = False,
+) -> Worlds:
+    """With None for `learners` there is a lone one."""
+    stacked, side = _stacked(problem, count), 2 * problem.radius + 1
+    seeing: Any = (count, 1 if learners is None else learners)
+    at_most("numbers in an observation", count * seeing[1] * senses.PLANES * side**2, MAX_NUMBERS)
+    laws = Laws(
+        problem.width,
+        problem.radius,
+        problem.evaporation or problem.usual_evaporation,
+        1 / (1 + problem.spread) if problem.spread else 1.0,
+        problem.trails == "private",
+        problem.collisions,
+        problem.regrow,
+        team_reward,
+    )
+    return Worlds(
+        stacked,
+        np.zeros(stacked.ants.shape, MIND),
+        np.zeros(stacked.ants.shape, np.int64),
+        Sights(
+            np.zeros((*seeing, senses.PLANES, side, side), np.float32),
+            np.zeros((*seeing, senses.FEELINGS), np.float32),
+            np.zeros((*seeing, rules.ACTIONS), np.int8),
+            np.zeros(seeing if summarised else (0, 0), np.int64),
+            np.zeros((*seeing, 2), np.int64),
+            np.zeros(seeing, np.int64),
+        ),
+        laws,
+        _plan(problem),
+        traits,
+        Scratch(
+            np.zeros(1 + max(stacked.ants.shape[1], stacked.loads.shape[1]), np.int32),
+            np.zeros(stacked.ground.shape[1], np.float32),
+        ),
+        np.zeros((senses.PLANES, side, side), np.float32),
+        np.zeros(senses.FEELINGS, np.float32),
+        learners is None,
+    )
