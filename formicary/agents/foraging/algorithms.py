@@ -14,7 +14,8 @@ from formicary.core.options import Option
 from formicary.core.registry import register
 from formicary.envs.foraging.forager import Traits
 from formicary.envs.foraging.problem import Foraging
-from formicary.envs.foraging.rules import FOOD_PHEROMONE, World
+from formicary.envs.foraging.rules import World
+from formicary.envs.foraging.senses import FOOD_TRAIL
 from formicary.envs.foraging.worlds import Worlds, new_worlds
 from formicary.envs.problem import Problem
 
@@ -68,10 +69,8 @@ class Simulation(Learner):
         self._worlds = new_worlds(peopled, 1, Traits(given.alpha, given.recovery))
         self.world = World(*(array[0] for array in self._worlds.stacked))
         self.visits = np.zeros(self.terrain.slots, np.int64)
-        layers = self.world.pheromone
-        self.pheromone = (
-            layers[FOOD_PHEROMONE - 1] if len(layers) else np.zeros(self.terrain.slots, np.float32)
-        )
+        trails = self.problem.by_kind(self.world.pheromone)
+        self.pheromone = trails[0, FOOD_TRAIL] if len(trails) else np.zeros(self.terrain.slots, np.float32)
         self.cost = 0.0
 
     def begin(self) -> None:

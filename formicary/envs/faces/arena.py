@@ -81,12 +81,6 @@ class Arena:
                 self._supply(self.lanes.ended[:, 0] | self.lanes.ended[:, 1])
             return step()
 
-        def check_and_step() -> int:
-            actions = self.controls.actions
-            return step() if 0 <= actions.min() <= actions.max() < self.task.actions else NONE
-
-        if self.team:
-            return check_and_step
         return supply_and_step if self.task.generator and self._restart else step
 
     def _supply(self, chosen: Array) -> None:
@@ -114,6 +108,15 @@ class Arena:
         if isinstance(values, dict):
             return {name: self.by_agent(each) for name, each in values.items()}
         return values.reshape(self.agents, *values.shape[2:])
+
+    @functools.cached_property
+    def agents_sights(self) -> list[tuple[str, Any, Array]]:
+        """Names, types and live arrays, with a row for each agent of a parallel env."""
+        return [(name, space.dtype, self.by_agent(live)) for name, (space, live) in self.sights.items()]
+
+    @functools.cached_property
+    def agents_facts(self) -> dict[str, Array]:
+        return self.by_agent({"action_mask": self.controls.masks, **self.facts})
 
     def ended_by_agent(self) -> Array:
         return self.lanes.ended.repeat(self.team, axis=0) if self.team else self.lanes.ended
@@ -167,9 +170,22 @@ class Arena:
 
     def observe(self) -> Any:
         """Every lane's observation, in new arrays."""
-        if self.form == "dict":
+        if self.form != "dict":
+            return self._beside_mask(self.flat(), self.controls.masks)
+        if self._block is None:
             return {name: live.astype(space.dtype, order="C") for name, (space, live) in self.sights.items()}
-        return self._beside_mask(self.flat(), self.controls.masks)
+        block = np.empty((), self._block)
+        for name, (_, live) in self.sights.items():
+            block[name] = live
+        return {name: block[name] for name in self.sights}
+
+    @functools.cached_property
+    def _block(self) -> np.dtype | None:
+        """Of several large arrays, the allocator would give the memory back to the system at every step. One
+        block that holds them all, it keeps."""
+        parts = [(name, space.dtype, live.shape) for name, (space, live) in self.sights.items()]
+        size = sum(kind.itemsize * math.prod(shape) for _, kind, shape in parts)
+        return np.dtype(parts, align=True) if 2**18 < size < 2**25 else None
 
     def _beside_mask(self, flat: Array, mask: Array) -> Any:
         return flat if self.form == "flat" else {"action_mask": mask.copy(), _FLAT_KEYS[self.form]: flat}
@@ -271,6 +287,9 @@ class Arena:
             raise InputError(
                 f"actions must be {wanted} whole numbers, not {given.dtype} of shape {given.shape}"
             )
+        # The kernel checks only a lane's own action.
+        if self.team and not 0 <= given.min() <= given.max() < self.task.actions:
+            raise self.bad_action(given[(given < 0) | (given >= self.task.actions)][0].item())
         self.controls.actions[:] = given
 
     def bad_action(self, action: Any) -> InputError:

@@ -71,22 +71,22 @@ class AgentsEnv(Face, ParallelEnv):
         return {agent: rows[self._numbers[agent]] for agent in self.agents}
 
     def observations_by_agent(self) -> list[Any]:
-        return by_lane(self.arena.by_agent(self.arena.observe()))
+        arena = self.arena
+        if arena.form != "dict":
+            return by_lane(arena.by_agent(arena.observe()))
+        columns = [(name, live.astype(kind, order="C")) for name, kind, live in arena.agents_sights]
+        return spread([{} for _ in self.possible_agents], columns)
 
     def infos_by_agent(self) -> list[dict[str, Any]]:
         arena, (blank, blank_arrays) = self.arena, self.arena.no_outcome
-        masks = arena.by_agent(arena.controls.masks.copy())
-        columns = [
-            *((name, arena.by_agent(live.copy())) for name, live in arena.facts.items()),
-            *blank_arrays,
-        ]
+        masks, *columns = [(name, live.copy()) for name, live in arena.agents_facts.items()]
         if arena.form == "flat":
-            return spread([blank.copy() for _ in range(arena.agents)], [*columns, ("action_mask", masks)])
+            return spread([blank.copy() for _ in self.possible_agents], [*columns, *blank_arrays, masks])
         # TorchRL fails on a mask that is listed both here and in the observation.
         infos = list(map(WithUnlisted, [blank] * arena.agents))
-        for info, mask in zip(infos, masks, strict=False):
+        for info, mask in zip(infos, masks[1], strict=False):
             info.unlisted = {"action_mask": mask}
-        return spread(infos, columns)
+        return spread(infos, [*columns, *blank_arrays])
 
     def _see(self) -> tuple[dict[str, Any], dict[str, Any]]:
         if self.render_mode == "human":
@@ -118,9 +118,8 @@ class TeamEnv(AgentsEnv):
         ended = self.arena.step()
         observations, infos = self._see()
         rewards = self._of_agents(self.arena.controls.rewards[0].tolist())
-        terminated, truncated = (
-            dict.fromkeys(self.agents, each) for each in self.arena.lanes.ended[0].tolist()
-        )
+        ends = self.arena.lanes.ended[0].tolist()
+        terminated, truncated = dict.fromkeys(self.agents, ends[0]), dict.fromkeys(self.agents, ends[1])
         if ended:
             self.agents = []
         return observations, rewards, terminated, truncated, infos

@@ -6,7 +6,7 @@ from PIL import Image, ImageColor, ImageDraw
 from formicary.core.checks import Array
 from formicary.envs import palette
 from formicary.envs.foraging.problem import Foraging
-from formicary.envs.foraging.rules import KINDS, NEST, World
+from formicary.envs.foraging.rules import NEST, World
 from formicary.envs.grid.rules import WALL
 from formicary.envs.problem import NONE
 
@@ -28,7 +28,7 @@ def _ground(problem: Foraging, world: World, zoom: int) -> Image.Image:
     cells = problem.on_map(world.ground)
     colours = np.tile(_rgb(_SAND), (*cells.shape, 1))
     for kind, (colour, strongest) in enumerate(_TRAILS):
-        levels = problem.on_map(world.pheromone[kind::KINDS].max(axis=0, initial=0))
+        levels = problem.on_map(problem.by_kind(world.pheromone)[:, kind].max(axis=0, initial=0))
         colours += strongest * levels[..., None] ** 2 * (_rgb(colour) - colours)
     size = (cells.shape[1] * zoom, cells.shape[0] * zoom)
     picture = Image.fromarray(colours.astype(np.uint8)).resize(size, Image.Resampling.BILINEAR)

@@ -17,10 +17,21 @@ from formicary.envs.foraging.rules import (
     HOME_PHEROMONE,
     MOVES,
     NO_PHEROMONE,
+    OWN_NEST,
+    STILL_FOOD,
     TAKE,
+    WALLS,
     records,
 )
-from formicary.envs.foraging.senses import at, main_direction, towards, towards_nearest, uphill
+from formicary.envs.foraging.senses import (
+    Observation,
+    at,
+    level_at,
+    main_direction,
+    towards,
+    towards_nearest,
+    uphill,
+)
 from formicary.envs.problem import NONE
 
 SEARCHING, RETURNING, RECRUITING = range(3)
@@ -45,46 +56,46 @@ class Traits(NamedTuple):
 
 
 @helper
-def _wander(mind: Any, view: Array, stream: Array) -> int:
+def _wander(mind: Any, seen: Observation, stream: Array) -> int:
     heading = signed(mind["heading"])
-    if uniform(stream) < _TURN or at(view, senses.WALLS, heading):
+    if uniform(stream) < _TURN or at(seen, WALLS, heading):
         turn = 1 + 2 * below(stream, 2)
         for each in (turn, 4 - turn, 0, 2):
-            if not at(view, senses.WALLS, (heading + each) & 3):
+            if not at(seen, WALLS, (heading + each) & 3):
                 return (heading + each) & 3
     return heading
 
 
 @routine
-def _follow(mind: Any, view: Array, plane: int, traits: Traits, stream: Array) -> int:
+def _follow(mind: Any, seen: Observation, kind: int, traits: Traits, stream: Array) -> int:
     """Up a trail. At its peak there is nothing to find, so the ant ignores trails for a while."""
     if mind["numb"] or uniform(stream) >= traits.heed:
         return NONE
-    direction = uphill(view, plane, mind["heading"])
-    if direction == NONE and at(view, plane, NONE) > 0:
+    direction = uphill(seen, kind, mind["heading"])
+    if direction == NONE and level_at(seen, kind, NONE) > 0:
         mind["numb"] = 2 + below(stream, _LONGEST_DETOUR)
     return direction
 
 
 @routine
-def _way_home(mind: Any, view: Array, body: Array, traits: Traits, stream: Array) -> int:
-    direction = towards_nearest(view, senses.OWN_NEST, uniform(stream))
+def _way_home(mind: Any, seen: Observation, traits: Traits, stream: Array) -> int:
+    direction = towards_nearest(seen, OWN_NEST, uniform(stream))
     if direction == NONE:
-        direction = _follow(mind, view, senses.HOME_TRAIL, traits, stream)
+        direction = _follow(mind, seen, senses.HOME_TRAIL, traits, stream)
     if direction == NONE:
-        direction = towards(view, body[senses.HOME_DOWN], body[senses.HOME_RIGHT], uniform(stream))
+        direction = towards(seen, seen.body[senses.HOME_DOWN], seen.body[senses.HOME_RIGHT], uniform(stream))
     return direction
 
 
 @helper
-def _search(mind: Any, view: Array, traits: Traits, stream: Array) -> int:
-    if at(view, senses.STILL_FOOD, NONE):
+def _search(mind: Any, seen: Observation, traits: Traits, stream: Array) -> int:
+    if at(seen, STILL_FOOD, NONE):
         mind["carried"] = mind["waited"] = mind["stalled"] = mind["numb"] = 0
         mind["blocked"] = NONE
         return TAKE
-    direction = towards_nearest(view, senses.STILL_FOOD, uniform(stream))
+    direction = towards_nearest(seen, STILL_FOOD, uniform(stream))
     if direction == NONE:
-        direction = _follow(mind, view, senses.FOOD_TRAIL, traits, stream)
+        direction = _follow(mind, seen, senses.FOOD_TRAIL, traits, stream)
     if direction == NONE and uniform(stream) < _GIVE_UP:
         mind["errand"] = RETURNING
     return direction
@@ -117,9 +128,9 @@ def _after_a_move(mind: Any, felt: int) -> int:
 
 
 @routine
-def _carry(mind: Any, view: Array, body: Array, traits: Traits, stream: Array) -> int:
-    felt, direction = main_direction(body[senses.PULL_DOWN], body[senses.PULL_RIGHT]), NONE
-    if body[senses.MOVED]:
+def _carry(mind: Any, seen: Observation, traits: Traits, stream: Array) -> int:
+    felt, direction = main_direction(seen.body[senses.PULL_DOWN], seen.body[senses.PULL_RIGHT]), NONE
+    if seen.body[senses.MOVED]:
         direction = _after_a_move(mind, felt)
     else:
         mind["waited"], mind["stalled"] = (
@@ -139,32 +150,32 @@ def _carry(mind: Any, view: Array, body: Array, traits: Traits, stream: Array) -
         elif uniform(stream) < _YIELD:
             direction = felt
     if direction == NONE:
-        direction = _way_home(mind, view, body, traits, stream)
+        direction = _way_home(mind, seen, traits, stream)
     if direction == NONE:  # into the wall, along which a change of angle will lead
-        direction = main_direction(body[senses.HOME_DOWN], body[senses.HOME_RIGHT])
+        direction = main_direction(seen.body[senses.HOME_DOWN], seen.body[senses.HOME_RIGHT])
     return direction
 
 
 @routine
-def decide(mind: Any, view: Array, body: Array, traits: Traits, stream: Array) -> int:
+def decide(mind: Any, seen: Observation, traits: Traits, stream: Array) -> int:
     """The ant's action."""
     mind["numb"], move = max(mind["numb"] - 1, 0), NONE
-    if at(view, senses.OWN_NEST, NONE):
+    if at(seen, OWN_NEST, NONE):
         mind["errand"] = SEARCHING
-    if body[senses.HOLDING]:
-        move = _carry(mind, view, body, traits, stream)
+    if seen.body[senses.HOLDING]:
+        move = _carry(mind, seen, traits, stream)
     elif mind["roaming"]:
         mind["roaming"] -= 1
     elif uniform(stream) >= _STRAY:
         if mind["errand"] == SEARCHING:
-            move = _search(mind, view, traits, stream)
+            move = _search(mind, seen, traits, stream)
         else:
-            move = _way_home(mind, view, body, traits, stream)
+            move = _way_home(mind, seen, traits, stream)
             mind["roaming"] = below(stream, _LONGEST_DETOUR) if move == NONE else 0
     if move == NONE:
-        move = _wander(mind, view, stream)
+        move = _wander(mind, seen, stream)
     if move < 4:
         mind["heading"] = move
-    with_news = body[senses.HOLDING] or mind["errand"] == RECRUITING
+    with_news = seen.body[senses.HOLDING] or mind["errand"] == RECRUITING
     kind = FOOD_PHEROMONE if with_news else HOME_PHEROMONE if mind["errand"] == SEARCHING else NO_PHEROMONE
     return move + MOVES * kind * (traits.heed > 0)

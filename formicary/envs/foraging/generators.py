@@ -2,17 +2,15 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from formicary.core.checks import Array
 from formicary.core.compiled import helper, routine, signed
 from formicary.core.compiled.randomness import below
-from formicary.envs.foraging.rules import LONG_AGO, NEST, Laws, World, grow
+from formicary.envs.foraging.rules import KINDS, LONG_AGO, NEST, Laws, World, count_ant, ground_looks, grow
 from formicary.envs.grid.generators import generate_map, random_place
 from formicary.envs.grid.rules import OPEN, WALL
 from formicary.envs.problem import NONE
 
-_SITES_TRIED = 4  #: of so many random cells, a nest or a patch takes the farthest from the nests
+_SITES_TRIED = 2  #: of so many random cells, a nest or a patch takes the farthest from the nests
 _TRIES_FOR_A_RING = 12  #: failed ones, before a patch grows by a cell on every side
 
 
@@ -77,7 +75,6 @@ def _settle(world: World, laws: Laws, plan: Plan, colony: int) -> None:
         ant["place"] = ant["anchor"] = plan.stack[below(world.stream, cells)]
         ant["colony"], ant["load"], ant["heading"] = colony, NONE, below(world.stream, 4)
         ant["from_nest"], ant["from_food"], ant["moved"] = 0, LONG_AGO, False
-        world.crowd[colony, ant["place"]] += 1
         world.rewards[number] = 0
     world.delivered[colony] = world.gains[colony] = 0
 
@@ -112,14 +109,20 @@ def begin(world: World, laws: Laws, plan: Plan) -> None:
     if plan.layout != NONE:
         _draw_map(world, laws, plan)
     for place in range(len(world.ground)):
-        world.load_at[place] = NONE
+        world.load_at[place], world.ants_at[place] = NONE, 0
         if plan.new_nests and world.ground[place] != WALL:
             world.ground[place] = OPEN
-    for layer in range(len(world.pheromone)):
-        for place in range(len(world.ground)):
-            world.pheromone[layer, place] = np.float32(0)
+    for owner in range(len(world.pheromone)):
+        for index in range(world.pheromone.shape[1]):
+            world.pheromone[owner, index] = 0
     for colony in range(len(world.crowd)):
         _settle(world, laws, plan, signed(colony))
+    for place in range(len(world.ground)):
+        world.passable[KINDS * place] = world.passable[KINDS * place + 1] = world.ground[place] != WALL
+        for colony in range(len(world.looks)):
+            world.looks[colony, place] = ground_looks(world.ground[place], colony)
+    for number in range(len(world.ants)):
+        count_ant(world, world.ants[number]["colony"], world.ants[number]["place"], 1)
     if plan.patches:
         _sow(world, laws, plan)
     else:

@@ -12,7 +12,7 @@ class WorldOptions(TypedDict, total=False):
 
     layout: Annotated[Literal["open", "rooms", "maze", "scatter"], Option("Foraging: of a random map.")]
     density: Annotated[float, Option("Foraging: of the obstacles of scatter.", 0, 0.4)]
-    nests: Annotated[int, Option("Foraging: competing colonies on a random map.", 1, 100)]
+    nests: Annotated[int, Option("Foraging: competing colonies on a random map.", 1, 16)]
     patches: Annotated[int, Option("Foraging: of food, where the map shows none.", 1)]
     patch_loads: Annotated[int, Option("Foraging: loads in each such patch.", 1)]
     weight: Annotated[int, Option("Foraging: how many ants each of those needs.", 1, 10**6)]

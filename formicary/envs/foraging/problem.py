@@ -12,14 +12,14 @@ from formicary.core.options import options_of
 from formicary.core.registry import register
 from formicary.envs import palette
 from formicary.envs.foraging.options import ForagingOptions, WorldOptions
-from formicary.envs.foraging.rules import NEST
+from formicary.envs.foraging.rules import KINDS, NEST, SPARE_LEVELS
 from formicary.envs.formats.files import Source
 from formicary.envs.grid.problem import MAX_CELLS
 from formicary.envs.grid.rules import OPEN, WALL
 from formicary.envs.problem import CLEAR, NONE, Problem, Terrain
 from formicary.envs.scene import Cells, Scene
 
-MAX_ANTS, MAX_NESTS = 10_000_000, 100
+MAX_ANTS, MAX_NESTS = 10_000_000, 16
 _TRAIL_LIFE = 8  #: by default a fresh trail lasts so many times (rows + columns) steps
 _CELLS_FOR_A_LOAD, _CELLS_FOR_A_NEST = 6, 20  # a random map may be a third open, and a nest has five cells
 
@@ -184,6 +184,11 @@ class Foraging(Problem):
         return by_place.reshape(*by_place.shape[:-1], by_place.shape[-1] // self.width, self.width)[
             ..., inside, inside
         ]
+
+    def by_kind(self, pheromone: Array) -> Array:
+        """A view of a world's pheromone whose last axes are the kind and the place."""
+        paired = pheromone[..., :-SPARE_LEVELS]
+        return paired.reshape(*paired.shape[:-1], paired.shape[-1] // KINDS, KINDS).swapaxes(-1, -2)
 
     def place_of(self, rows: Array, columns: Array) -> Array:
         return (rows + self.radius) * self.width + columns + self.radius

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from formicary.core.checks import Array
-from formicary.core.compiled import helper, routine, signed, unsigned
+from formicary.core.compiled import helper, signed, unsigned
 from formicary.core.compiled.randomness import below, uniform
 from formicary.envs.grid.rules import GOAL, WALL, beside
 from formicary.envs.problem import NONE
@@ -22,6 +22,14 @@ ACTIONS, KINDS = 3 * MOVES, 2
 GLAND_FADING = 4
 
 
+#: The bytes of the word that says how a cell looks to an ant.
+WALLS, OWN_NEST, OTHER_NEST, STILL_FOOD, MOVING_FOOD, HELD_FOOD, NESTMATES, STRANGERS = range(CHANNELS := 8)
+CROWD = 4  #: more ants on a cell look no different
+_MOVING_FOR = 4  #: steps after its last move in which a load still looks so
+BLOCK = 32  #: pheromone is worked on in so many levels at once, since a rest would go one by one
+SPARE_LEVELS = BLOCK - KINDS  #: so that the last block is whole
+
+
 def records(*names: str) -> np.dtype:
     return np.dtype([(name, "<i4") for name in names], align=True)
 
@@ -29,10 +37,11 @@ def records(*names: str) -> np.dtype:
 #: `anchor` is the cell of its nest on which it last stood; `from_nest` counts steps and `from_food` cells.
 ANT = records("place", "colony", "load", "anchor", "from_nest", "from_food", "heading", "moved")
 #: `place` is that of the north-west corner, or -1 once delivered, and `origin` is where it grows.
+#: `looks` has its three bytes from STILL_FOOD on.
 #: `down` and `right` are the net pull of the latest step, and `shift` is how far that moved it.
 LOAD = records(
     *("place", "origin", "height", "width", "weight"),
-    *("holders", "down", "right", "shift", "idle", "travelled", "owner", "owners"),
+    *("holders", "down", "right", "shift", "idle", "travelled", "owner", "owners", "looks"),
 )
 LONG_AGO = 2**30
 
@@ -40,6 +49,7 @@ LONG_AGO = 2**30
 class Laws(NamedTuple):
     width: int
     radius: int
+    window: tuple[bool, ...]  #: as long as an ant's view is wide. A tuple's length is known to the compiler
     evaporation: float  #: lost in a step, of levels from 0 to 1
     decline: float  #: of the level, from a cell to the next to which it spreads
     private: bool  #: whether each ant has its own pheromone, and not each colony
@@ -53,8 +63,11 @@ class World(NamedTuple):
 
     ground: Array
     load_at: Array  #: by place, or -1
-    crowd: Array  #: by colony and place, how many ants
-    pheromone: Array  #: by owner and kind, and by place; empty where there is none
+    ants_at: Array  #: by place, how many
+    crowd: Array  #: the same by colony
+    looks: Array  #: by colony and place: all of the above as its ants see it, ready to be copied
+    pheromone: Array  #: by owner, and then the two kinds for each place; empty where there is none
+    passable: Array  #: whether each of those levels can rise
     ants: Array
     loads: Array
     rewards: Array  #: by ant
@@ -69,9 +82,28 @@ class Scratch(NamedTuple):
 
 
 @helper
-def layer_of(world: World, laws: Laws, number: int, kind: int) -> int:
-    owner = number if laws.private else world.ants[unsigned(number)]["colony"]
-    return unsigned(KINDS * owner + kind - 1)
+def trails_of(world: World, laws: Laws, number: int) -> int:
+    """The row of `pheromone` that an ant lays and senses."""
+    return unsigned(number if laws.private else world.ants[unsigned(number)]["colony"])
+
+
+@helper
+def ground_looks(kind: int, colony: int) -> int:
+    own, other = kind == NEST + colony, (kind >= NEST) & (kind != NEST + colony)
+    return signed(kind == WALL) << 8 * WALLS | signed(own) << 8 * OWN_NEST | signed(other) << 8 * OTHER_NEST
+
+
+@helper
+def count_ant(world: World, colony: int, place: int, change: int) -> None:
+    there = unsigned(place)
+    world.ants_at[there] += change
+    world.crowd[unsigned(colony), there] += change
+    for viewer in range(len(world.looks)):
+        mates = world.crowd[viewer, there]
+        seen = min(mates, CROWD + 1) | min(world.ants_at[there] - mates, CROWD) << 8
+        world.looks[viewer, there] = (
+            world.looks[viewer, there] & (1 << 8 * NESTMATES) - 1 | seen << 8 * NESTMATES
+        )
 
 
 @helper
@@ -82,10 +114,14 @@ def _shuffle(order: Array, count: int, stream: Array) -> None:
 
 
 @helper
-def cover(world: World, laws: Laws, load: Any, mark: int) -> None:
+def _cover(world: World, laws: Laws, load: Any, mark: int) -> None:
+    """With the load's number, or with -1 to take it away."""
     for row in range(load["height"]):
         for column in range(load["width"]):
-            world.load_at[unsigned(load["place"] + row * laws.width + column)] = mark
+            place = unsigned(load["place"] + row * laws.width + column)
+            world.load_at[place], food = mark, signed(load["looks"]) * (mark != NONE) << 8 * STILL_FOOD
+            for viewer in range(len(world.looks)):
+                world.looks[viewer, place] = world.looks[viewer, place] & ~(0xFFFFFF << 8 * STILL_FOOD) | food
 
 
 @helper
@@ -103,7 +139,24 @@ def fits(world: World, laws: Laws, number: int, corner: int) -> bool:
 def grow(world: World, laws: Laws, number: int) -> None:
     load = world.loads[number]
     load["place"], load["idle"], load["travelled"] = load["origin"], LONG_AGO, 0
-    cover(world, laws, load, number)
+    load["looks"] = 1
+    _cover(world, laws, load, number)
+
+
+@helper
+def _lay(world: World, laws: Laws, number: int, kind: int) -> None:
+    """On a trail stronger than its gland, an ant goes on from that level. So any shortcut gets marked."""
+    ant, layer = world.ants[number], world.pheromone[trails_of(world, laws, number)]
+    place, fading = unsigned(KINDS * ant["place"] + kind - HOME_PHEROMONE), GLAND_FADING * laws.evaporation
+    age = ant["from_nest"] if kind == HOME_PHEROMONE else ant["from_food"]
+    if layer[place] > max(1 - age * fading, 0):
+        age = int((1 - layer[place]) / fading) + 1
+    else:
+        layer[place] = max(1 - age * fading, 0)
+    if kind == HOME_PHEROMONE:
+        ant["from_nest"] = age
+    else:
+        ant["from_food"] = age
 
 
 @helper
@@ -112,9 +165,7 @@ def _lay_and_pull(world: World, laws: Laws, actions: Array) -> None:
         ant, kind = world.ants[number], signed(unsigned(actions[number]) // unsigned(MOVES))
         move, place = actions[number] - kind * MOVES, unsigned(ant["place"])
         if kind != NO_PHEROMONE and len(world.pheromone):
-            age = ant["from_nest"] if kind == HOME_PHEROMONE else ant["from_food"]
-            layer = world.pheromone[layer_of(world, laws, number, kind)]
-            layer[place] = max(layer[place], 1 - age * GLAND_FADING * laws.evaporation)
+            _lay(world, laws, number, kind)
         if move == TAKE and ant["load"] == NONE and world.load_at[place] != NONE:
             ant["load"] = world.load_at[place]
             ant["from_food"] = world.loads[ant["load"]]["travelled"]
@@ -155,20 +206,18 @@ def _move_loads(world: World, laws: Laws, order: Array) -> None:
         vertical = lead > 0 or (lead == 0 and uniform(world.stream) < 0.5)
         shift = np.sign(load["down"]) * laws.width if vertical else signed(np.sign(load["right"]))
         if fits(world, laws, order[index], load["place"] + shift):
-            cover(world, laws, load, NONE)
+            _cover(world, laws, load, NONE)
             load["place"] += shift
             load["shift"], load["idle"], load["owner"] = shift, 0, _nest_under(world, laws, load)
             load["travelled"] = min(load["travelled"] + 1, LONG_AGO)
-            cover(world, laws, load, order[index])
+            _cover(world, laws, load, order[index])
 
 
 @helper
 def _is_taken(world: World, place: int) -> bool:
     """Any number of ants fit into a nest or onto a load."""
-    ants = 0
-    for colony in range(len(world.crowd)):
-        ants += world.crowd[colony, unsigned(place)]
-    return ants > 0 and world.ground[unsigned(place)] < NEST and world.load_at[unsigned(place)] == NONE
+    there = unsigned(place)
+    return world.ants_at[there] > 0 and world.ground[there] < NEST and world.load_at[there] == NONE
 
 
 @helper
@@ -180,7 +229,7 @@ def _move_ants(world: World, laws: Laws, actions: Array, order: Array) -> None:
     for index in range(len(world.ants)):
         number = unsigned(order[index])
         ant, move, shift = world.ants[number], signed(unsigned(actions[number]) % unsigned(MOVES)), 0
-        here, crowd = signed(ant["place"]), world.crowd[unsigned(ant["colony"])]
+        here = signed(ant["place"])
         if move < WAIT:
             ant["heading"] = move
         if ant["load"] != NONE:
@@ -191,8 +240,8 @@ def _move_ants(world: World, laws: Laws, actions: Array, order: Array) -> None:
             there = beside(here, move, laws.width)
             blocked = world.ground[unsigned(there)] == WALL or (laws.collisions and _is_taken(world, there))
             shift = 0 if blocked else there - here
-        crowd[unsigned(here)] -= 1
-        crowd[unsigned(here + shift)] += 1
+        count_ant(world, ant["colony"], here, -1)
+        count_ant(world, ant["colony"], here + shift, 1)
         ant["place"], ant["moved"] = here + shift, shift != 0
         ant["from_food"] = min(ant["from_food"] + ant["moved"], LONG_AGO)
         ant["from_nest"] = min(ant["from_nest"] + 1, LONG_AGO)
@@ -205,10 +254,14 @@ def _deliver(world: World, laws: Laws) -> None:
     for number in range(len(world.loads)):
         load = world.loads[number]
         if load["owner"] != NONE:
-            cover(world, laws, load, NONE)
+            _cover(world, laws, load, NONE)
             load["place"] = NONE
             world.gains[load["owner"]] += load["weight"]
             world.delivered[load["owner"]] += 1
+        looks = (1 << 8 if load["idle"] < _MOVING_FOR else 1) | signed(load["holders"] > 0) << 16
+        if load["place"] != NONE and looks != load["looks"]:
+            load["looks"] = looks
+            _cover(world, laws, load, number)
     for number in range(len(world.ants)):
         ant = world.ants[number]
         world.rewards[number] = world.gains[unsigned(ant["colony"])] * laws.team_reward
@@ -219,24 +272,24 @@ def _deliver(world: World, laws: Laws) -> None:
             ant["load"] = NONE
 
 
-@routine
-def _evaporate_and_spread(levels: Array, ground: Array, laws: Laws, following: Array) -> None:
+@helper
+def _evaporate_and_spread(levels: Array, passable: Array, laws: Laws, following: Array) -> None:
     """A cell takes the level of its highest neighbour, less the decline. Unlike an average, that makes no
     false peak on a trail."""
-    width, decline, loss = laws.width, np.float32(laws.decline), np.float32(laws.evaporation)
-    first = laws.radius * width
-    count = len(levels) - 2 * first
-    own, north, south = levels[first:], levels[first - width :], levels[first + width :]
-    west, east, kinds = levels[first - 1 :], levels[first + 1 :], ground[first:]
-    for cell in range(count):
-        around = max(max(north[cell], south[cell]), max(west[cell], east[cell]))
-        level = max(max(own[cell], around - decline) - loss, np.float32(0))
-        following[cell] = level * np.float32(kinds[cell] != WALL)
-    for cell in range(count):
-        own[cell] = following[cell]
+    row, decline, loss = KINDS * laws.width, np.float32(laws.decline), np.float32(laws.evaporation)
+    first = laws.radius * row
+    count = (len(levels) - 2 * first) // BLOCK * BLOCK
+    own, north, south = levels[first:], levels[first - row :], levels[first + row :]
+    west, east, free = levels[first - KINDS :], levels[first + KINDS :], passable[first:]
+    for index in range(count):
+        around = max(max(north[index], south[index]), max(west[index], east[index]))
+        level = max(max(own[index], around - decline) - loss, np.float32(0))
+        following[index] = level * np.float32(free[index])
+    for index in range(count):
+        own[index] = following[index]
 
 
-@routine
+@helper
 def advance(world: World, laws: Laws, scratch: Scratch, actions: Array) -> None:
     """Pheromone is laid and loads are taken where the ants stand. Then loads move, and then ants."""
     for colony in range(len(world.gains)):
@@ -252,4 +305,4 @@ def advance(world: World, laws: Laws, scratch: Scratch, actions: Array) -> None:
     _move_ants(world, laws, actions, scratch.order)
     _deliver(world, laws)
     for layer in range(len(world.pheromone)):
-        _evaporate_and_spread(world.pheromone[layer], world.ground, laws, scratch.levels)
+        _evaporate_and_spread(world.pheromone[layer], world.passable, laws, scratch.levels)

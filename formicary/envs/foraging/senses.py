@@ -1,42 +1,71 @@
 """What an ant observes, and the directions that it can read from that."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from formicary.core.checks import Array
 from formicary.core.compiled import helper, routine, signed, unsigned
 from formicary.envs.foraging import rules
-from formicary.envs.foraging.rules import EAST, MOVES, NEST, NORTH, SOUTH, WEST, Laws, World, layer_of
+from formicary.envs.foraging.rules import (
+    EAST,
+    KINDS,
+    MOVES,
+    MOVING_FOOD,
+    NESTMATES,
+    NORTH,
+    OWN_NEST,
+    SOUTH,
+    STILL_FOOD,
+    WALLS,
+    WEST,
+    Laws,
+    World,
+)
 from formicary.envs.grid.rules import WALL, beside
 from formicary.envs.problem import NONE
 
-WALLS, OWN_NEST, STILL_FOOD, MOVING_FOOD, NESTMATES, STRANGERS, HOME_TRAIL, FOOD_TRAIL = range(PLANES := 8)
+HOME_TRAIL, FOOD_TRAIL = range(KINDS)
 HOLDING, MOVED, PULL_DOWN, PULL_RIGHT, HOME_DOWN, HOME_RIGHT = range(FEELINGS := 6)  # entries of a body
 SENSES = 3 * 5**4
-_MOVING_FOR = 4  #: steps after its last move in which a load still looks so
-_CROWD = 4  #: more ants on a cell look no different
 
 
-@routine
-def observe(world: World, laws: Laws, number: int, view: Array, body: Array) -> None:
-    ant, side = world.ants[number], view.shape[1]
-    here, colony, width = signed(ant["place"]), ant["colony"], laws.width
-    corner, planes, mates = here - laws.radius * (width + 1), view.shape[0], world.crowd[unsigned(colony)]
+class Observation(NamedTuple):
+    """In a batch, each array has axes for the world and the learner in front."""
+
+    local: Array  #: by row and column, a word whose bytes are the channels
+    trails: Array  #: by row, column and kind
+    body: Array
+
+
+def new_observation(radius: int, *leading: int) -> Observation:
+    window = (*leading, 2 * radius + 1, 2 * radius + 1)
+    return Observation(
+        np.zeros(window, "<i8"),
+        np.zeros((*window, KINDS), np.float32),
+        np.zeros((*leading, FEELINGS), np.float32),
+    )
+
+
+@helper
+def _copy_window(by_place: Array, corner: int, laws: Laws, window: Any) -> None:
+    side = len(laws.window)
     for row in range(side):
+        first = unsigned(corner + row * laws.width)
         for column in range(side):
-            place = unsigned(corner + row * width + column)
-            kind, load, everyone = world.ground[place], world.load_at[place], 0
-            moving = load != NONE and world.loads[unsigned(load)]["idle"] < _MOVING_FOR
-            for other in range(len(world.crowd)):
-                everyone += world.crowd[other, place]
-            view[WALLS, row, column], view[OWN_NEST, row, column] = kind == WALL, kind == NEST + colony
-            view[STILL_FOOD, row, column], view[MOVING_FOOD, row, column] = (load != NONE) ^ moving, moving
-            view[NESTMATES, row, column] = min(mates[place] - (signed(place) == here), _CROWD) / _CROWD
-            view[STRANGERS, row, column] = min(everyone - mates[place], _CROWD) / _CROWD
-    for plane in range(HOME_TRAIL, planes if len(world.pheromone) else HOME_TRAIL):
-        layer = world.pheromone[layer_of(world, laws, number, plane - HOME_TRAIL + rules.HOME_PHEROMONE)]
-        for row in range(side):
-            for column in range(side):
-                view[plane, row, column] = layer[unsigned(corner + row * width + column)]
+            window[row * side + column] = by_place[first + unsigned(column)]
+
+
+@helper
+def observe(world: World, laws: Laws, number: int, seen: Observation) -> None:
+    ant, width, (local, trails, body) = world.ants[number], laws.width, seen
+    here, looks = signed(ant["place"]), world.looks[unsigned(ant["colony"])]
+    corner = here - laws.radius * (width + 1)
+    _copy_window(looks, corner, laws, local.flat)
+    if len(world.pheromone):  # both kinds as one word
+        levels = world.pheromone[rules.trails_of(world, laws, number)]
+        _copy_window(levels.view(np.int64), corner, laws, trails.view(np.int64).flat)
+    local[unsigned(laws.radius), unsigned(laws.radius)] -= 1 << 8 * NESTMATES  # itself
     body[HOLDING], body[MOVED], body[PULL_DOWN], body[PULL_RIGHT] = ant["load"] != NONE, ant["moved"], 0, 0
     if ant["load"] != NONE:
         held = world.loads[unsigned(ant["load"])]
@@ -50,21 +79,35 @@ def observe(world: World, laws: Laws, number: int, view: Array, body: Array) -> 
 @helper
 def fill_mask(world: World, laws: Laws, number: int, mask: Array) -> None:
     ant = world.ants[number]
-    holding = ant["load"] != NONE
-    for direction in range(4):
-        mask[direction] = world.ground[unsigned(beside(ant["place"], direction, laws.width))] != WALL
-    mask[rules.WAIT], mask[rules.DROP] = True, holding
-    mask[rules.TAKE] = not holding and world.load_at[unsigned(ant["place"])] != NONE
-    for action in range(MOVES, len(mask)):
-        mask[action] = mask[action - MOVES]
+    holding, on_food = ant["load"] != NONE, world.load_at[unsigned(ant["place"])] != NONE
+    for move in range(MOVES):
+        if move < rules.WAIT:
+            allowed = world.ground[unsigned(beside(ant["place"], move, laws.width))] != WALL
+        else:
+            allowed = (move == rules.WAIT) | (holding if move == rules.DROP else on_food & (not holding))
+        mask[move] = mask[move + MOVES] = mask[move + 2 * MOVES] = allowed
 
 
 @helper
-def at(view: Array, plane: int, direction: int) -> float:
-    """What lies in a direction, or for -1 under the ant."""
-    middle = view.shape[1] // 2
-    down = signed(direction == SOUTH) - (direction == NORTH)
-    return view[plane, unsigned(middle + down), unsigned(middle + (direction == EAST) - (direction == WEST))]
+def _cell(seen: Observation, direction: int) -> tuple[int, int]:
+    """In a direction, or for -1 under the ant."""
+    middle = len(seen.local) >> 1
+    row, column = (
+        middle + (direction == SOUTH) - (direction == NORTH),
+        middle + (direction == EAST) - (direction == WEST),
+    )
+    return unsigned(row), unsigned(column)
+
+
+@helper
+def at(seen: Observation, channel: int, direction: int) -> int:
+    return seen.local[_cell(seen, direction)] >> 8 * channel & 0xFF
+
+
+@helper
+def level_at(seen: Observation, kind: int, direction: int) -> float:
+    row, column = _cell(seen, direction)
+    return seen.trails[row, column, unsigned(kind)]
 
 
 @helper
@@ -75,50 +118,52 @@ def main_direction(down: float, right: float) -> int:
 
 
 @routine
-def towards(view: Array, down: float, right: float, chance: float) -> int:
+def towards(seen: Observation, down: float, right: float, chance: float) -> int:
     """Each axis for its share of the `chance`, or the other if there is a wall; -1 if neither is open."""
     vertical, horizontal = main_direction(down, 0.0), main_direction(0.0, right)
     first, second = (
         (vertical, horizontal) if chance * (abs(down) + abs(right)) < abs(down) else (horizontal, vertical)
     )
-    if not at(view, WALLS, first):
+    if not at(seen, WALLS, first):
         return first
-    return NONE if at(view, WALLS, second) else second
+    return NONE if at(seen, WALLS, second) else second
 
 
-@routine
-def towards_nearest(view: Array, plane: int, chance: float) -> int:
-    middle, least, down, right = view.shape[1] // 2, 2**30, 0, 0
-    for row in range(view.shape[1]):
-        for column in range(view.shape[2]):
-            steps = abs(row - middle) + abs(column - middle)
-            if view[plane, row, column] > 0 and steps < least:
-                least, down, right = steps, row - middle, column - middle
-    return towards(view, float(down), float(right), chance) if down or right else NONE
+@helper
+def towards_nearest(seen: Observation, channel: int, chance: float) -> int:
+    middle, least, down, right = len(seen.local) >> 1, 2**30, 0, 0
+    for row in range(len(seen.local)):
+        for column in range(len(seen.local)):
+            if seen.local[row, column] >> 8 * channel & 0xFF:
+                steps = abs(row - middle) + abs(column - middle)
+                if steps < least:
+                    least, down, right = steps, row - middle, column - middle
+    return towards(seen, float(down), float(right), chance) if down or right else NONE
 
 
-@routine
-def uphill(view: Array, plane: int, first: int) -> int:
+@helper
+def uphill(seen: Observation, kind: int, first: int) -> int:
     """To the highest neighbour, if it is higher than the ant's cell. Of equals, the nearest to `first`."""
-    best, highest = NONE, at(view, plane, NONE)
+    best, highest = NONE, level_at(seen, kind, NONE)
     for turn in range(4):
         direction = (first + turn) & 3
-        level = at(view, plane, direction)
+        level = level_at(seen, kind, direction)
         if level > highest:
             best, highest = direction, level
     return best
 
 
 @routine
-def summarise(view: Array, body: Array, heading: int) -> int:
+def summarise(seen: Observation, heading: int) -> int:
     """An observation as one of few enough states for a table. docs/foraging.md lists its digits."""
-    home = towards_nearest(view, OWN_NEST, 0.5)
-    home = uphill(view, HOME_TRAIL, 0) if home == NONE else home
-    home = towards(view, body[HOME_DOWN], body[HOME_RIGHT], 0.5) if home == NONE else home
+    body = seen.body
+    home = towards_nearest(seen, OWN_NEST, 0.5)
+    home = uphill(seen, HOME_TRAIL, 0) if home == NONE else home
+    home = towards(seen, body[HOME_DOWN], body[HOME_RIGHT], 0.5) if home == NONE else home
     if body[HOLDING]:
         grip, food, trail, last = 2, NONE, NONE, main_direction(body[PULL_DOWN], body[PULL_RIGHT])
     else:
-        grip = signed(at(view, STILL_FOOD, NONE) + at(view, MOVING_FOOD, NONE) > 0)
-        food, trail = towards_nearest(view, STILL_FOOD, 0.5), uphill(view, FOOD_TRAIL, 0)
-        last = NONE if at(view, WALLS, heading) else heading
+        grip = signed(at(seen, STILL_FOOD, NONE) + at(seen, MOVING_FOOD, NONE) > 0)
+        food, trail = towards_nearest(seen, STILL_FOOD, 0.5), uphill(seen, FOOD_TRAIL, 0)
+        last = NONE if at(seen, WALLS, heading) else heading
     return (((grip * 5 + food + 1) * 5 + trail + 1) * 5 + home + 1) * 5 + last + 1

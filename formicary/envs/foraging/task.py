@@ -23,8 +23,8 @@ from formicary.envs.task import Controls, Task
 class ForagingTask(Task):
     """Bring loads to the nest.
 
-    Observation: `local`, planes of what lies within the radius, and `body`, what the ant feels; or, with
-    ``view="senses"``, one number that sums them up. Action: one of seven moves (north, east, south, west,
+    Observation: `local` and `trails`, of the cells within the radius, and `body`, what the ant feels; or,
+    with ``view="senses"``, one number that sums them up. Action: a move (north, east, south, west,
     wait, take hold, let go), plus 7 to lay home pheromone or 14 to lay food pheromone. A masked action does
     not move the ant, though a holder's pull counts. Reward: the weight of each load delivered, for every
     ant of the colony or shared among its holders. The episode terminates when no load is left or will grow.
@@ -72,12 +72,15 @@ class ForagingTask(Task):
         )
 
     def sights(self, lanes: Lanes) -> dict[str, tuple[spaces.Space[Any], Array]]:
-        views, bodies, _, summaries, _, _ = self.world.sights
+        local, trails, body = map(self._of_learners, self.world.sights.seen)
         if self.summarised:
-            return {"senses": (spaces.Discrete(senses.SENSES), self._of_learners(summaries))}
+            return {"senses": (spaces.Discrete(senses.SENSES), self._of_learners(self.world.sights.senses))}
+        local, most = local[..., None].view(np.int8), np.ones((*trails.shape[-3:-1], rules.CHANNELS), np.int8)
+        most[..., rules.NESTMATES :] = rules.CROWD + 1, rules.CROWD
         return {
-            "local": (spaces.Box(0, 1, views.shape[2:], np.float32), self._of_learners(views)),
-            "body": (spaces.Box(-1, 1, bodies.shape[2:], np.float32), self._of_learners(bodies)),
+            "local": (spaces.Box(0 * most, most, dtype=np.int8), local),
+            "trails": (spaces.Box(0, 1, trails.shape[-3:], np.float32), trails),
+            "body": (spaces.Box(-1, 1, body.shape[-1:], np.float32), body),
         }
 
     def positions(self, lanes: Lanes) -> Array:
@@ -104,7 +107,7 @@ class ForagingTask(Task):
             world.ground[:, None] == rules.NEST + np.arange(model.colonies)[:, None],
             weights[:, None] / model.load_table[:, 4].max(),
             world.crowd / model.ants,
-            world.pheromone,
+            model.by_kind(world.pheromone).reshape(len(world.ground), -1, world.ground.shape[1]),
         ]
         spots = model.cells_of(world.ants["place"]) / model.cells.shape
         ants = np.dstack([spots, world.ants["load"] != NONE])

@@ -12,6 +12,7 @@ from formicary.envs.foraging.forager import MIND, SEARCHING, Traits, decide
 from formicary.envs.foraging.generators import Plan
 from formicary.envs.foraging.problem import Foraging
 from formicary.envs.foraging.rules import Laws, Scratch, World
+from formicary.envs.foraging.senses import Observation
 from formicary.envs.grid.generators import LAYOUTS
 from formicary.envs.grid.rules import WALL
 from formicary.envs.problem import NONE, Walk
@@ -36,8 +37,7 @@ class _Ending(NamedTuple):
 class Sights(NamedTuple):
     """By world and learner."""
 
-    views: Array
-    bodies: Array
+    seen: Observation
     masks: Array
     senses: Array  #: empty unless they are observed
     positions: Array
@@ -54,23 +54,25 @@ class Worlds(NamedTuple):
     plan: Plan
     traits: Traits
     scratch: Scratch
-    own_view: Array  #: work space for a forager
-    own_body: Array
+    seen: Observation  #: work space for a forager
     lone: bool  #: whether there is one learner, whose action is the lane's
 
     def world_of(self, lane: int) -> World:
-        ground, load_at, crowd, pheromone, ants, loads, rewards, gains, delivered, stream = self.stacked
+        every = self.stacked
         return World(
-            ground[lane],
-            load_at[lane],
-            crowd[lane],
-            pheromone[lane],
-            ants[lane],
-            loads[lane],
-            rewards[lane],
-            gains[lane],
-            delivered[lane],
-            stream[lane],
+            every.ground[lane],
+            every.load_at[lane],
+            every.ants_at[lane],
+            every.crowd[lane],
+            every.looks[lane],
+            every.pheromone[lane],
+            every.passable[lane],
+            every.ants[lane],
+            every.loads[lane],
+            every.rewards[lane],
+            every.gains[lane],
+            every.delivered[lane],
+            every.stream[lane],
         )
 
     def rules_of(self, lane: int) -> _Ending:
@@ -91,11 +93,9 @@ class Worlds(NamedTuple):
 
     def advance(self, lane: int) -> None:
         world, actions = self.world_of(lane), self.actions[lane]
-        for number in range(self.sights.views.shape[1], len(world.ants)):
-            senses.observe(world, self.laws, number, self.own_view, self.own_body)
-            actions[number] = decide(
-                self.minds[lane, number], self.own_view, self.own_body, self.traits, world.stream
-            )
+        for number in range(self.sights.masks.shape[1], len(world.ants)):
+            senses.observe(world, self.laws, number, self.seen)
+            actions[number] = decide(self.minds[lane, number], self.seen, self.traits, world.stream)
         rules.advance(world, self.laws, self.scratch, actions)
 
     def price(self, lane: int, walk: Walk, action: int) -> float:
@@ -107,12 +107,13 @@ class Worlds(NamedTuple):
 
     def look(self, lane: int, walk: Walk) -> None:
         world, laws, sights = self.world_of(lane), self.laws, self.sights
-        for number in range(sights.views.shape[1]):
-            ant, view, body = world.ants[number], sights.views[lane, number], sights.bodies[lane, number]
-            senses.observe(world, laws, number, view, body)
+        for number in range(sights.masks.shape[1]):
+            ant, (local, trails, body) = world.ants[number], sights.seen
+            seen = Observation(local[lane, number], trails[lane, number], body[lane, number])
+            senses.observe(world, laws, number, seen)
             senses.fill_mask(world, laws, number, sights.masks[lane, number])
             if sights.senses.size:
-                sights.senses[lane, number] = senses.summarise(view, body, ant["heading"])
+                sights.senses[lane, number] = senses.summarise(seen, ant["heading"])
             row = signed(np.uint32(ant["place"]) // np.uint32(laws.width))
             sights.positions[lane, number, 0] = row - laws.radius
             sights.positions[lane, number, 1] = ant["place"] - row * laws.width - laws.radius
@@ -125,16 +126,24 @@ def _stacked(problem: Foraging, count: int) -> World:
         problem.colonies,
         problem.colonies * problem.ants,
     )
-    layers = rules.KINDS * {"shared": colonies, "private": ants, "none": 0}[problem.trails]
-    at_most("numbers in the worlds", count * (len(ground) * (2 + colonies + layers) + 20 * ants), MAX_NUMBERS)
+    levels = rules.KINDS * len(ground) + rules.SPARE_LEVELS
+    owners = {"shared": colonies, "private": ants, "none": 0}[problem.trails]
+    at_most(
+        "numbers in the worlds",
+        count * (len(ground) * (4 + 3 * colonies + rules.KINDS * owners) + 20 * ants),
+        MAX_NUMBERS,
+    )
     loads = np.zeros((count, len(table := problem.load_table)), rules.LOAD)
     loads["origin"] = problem.place_of(table[:, 0], table[:, 1])
     loads["height"], loads["width"], loads["weight"] = table[:, 2:].T
     return World(
         np.tile(ground, (count, 1)),
         np.full((count, len(ground)), NONE, np.int32),
+        np.zeros((count, len(ground)), np.int32),
         np.zeros((count, colonies, len(ground)), np.int32),
-        np.zeros((count, layers, len(ground)), np.float32),
+        np.zeros((count, colonies, len(ground)), np.int64),
+        np.zeros((count, owners, levels), np.float32),
+        np.zeros((count, levels), np.int8),
         np.zeros((count, ants), rules.ANT),
         loads,
         np.zeros((count, ants)),
@@ -168,10 +177,13 @@ def new_worlds(
     """With None for `learners` there is a lone one."""
     stacked, side = _stacked(problem, count), 2 * problem.radius + 1
     seeing: Any = (count, 1 if learners is None else learners)
-    at_most("numbers in an observation", count * seeing[1] * senses.PLANES * side**2, MAX_NUMBERS)
+    at_most(
+        "numbers in an observation", count * seeing[1] * (rules.CHANNELS + rules.KINDS) * side**2, MAX_NUMBERS
+    )
     laws = Laws(
         problem.width,
         problem.radius,
+        (True,) * side,
         problem.evaporation or problem.usual_evaporation,
         1 / (1 + problem.spread) if problem.spread else 1.0,
         problem.trails == "private",
@@ -184,8 +196,7 @@ def new_worlds(
         np.zeros(stacked.ants.shape, MIND),
         np.zeros(stacked.ants.shape, np.int64),
         Sights(
-            np.zeros((*seeing, senses.PLANES, side, side), np.float32),
-            np.zeros((*seeing, senses.FEELINGS), np.float32),
+            senses.new_observation(problem.radius, *seeing),
             np.zeros((*seeing, rules.ACTIONS), np.int8),
             np.zeros(seeing if summarised else (0, 0), np.int64),
             np.zeros((*seeing, 2), np.int64),
@@ -196,9 +207,8 @@ def new_worlds(
         traits,
         Scratch(
             np.zeros(1 + max(stacked.ants.shape[1], stacked.loads.shape[1]), np.int32),
-            np.zeros(stacked.ground.shape[1], np.float32),
+            np.zeros(stacked.passable.shape[1], np.float32),
         ),
-        np.zeros((senses.PLANES, side, side), np.float32),
-        np.zeros(senses.FEELINGS, np.float32),
+        senses.new_observation(problem.radius),
         learners is None,
     )
