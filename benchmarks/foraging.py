@@ -19,7 +19,6 @@ TRAILS = {"Foragers": {}, "No pheromone": {"alpha": 0}, "Private trails": {"trai
 SHORT_BRIDGE, LONG_BRIDGE = np.s_[:3, 24], np.s_[30:, 24]  # a cut across each, half way
 MATCHES = [
     ("parallel", "lbforaging", "LBFORAGING"),
-    ("parallel", "lbforaging, as lists", "LBFORAGING"),
     ("batch", "Jumanji", "JUMANJI"),
     ("batch", "Jumanji, as lists", "JUMANJI"),
     ("batch", "VMAS", "VMAS"),
@@ -35,7 +34,7 @@ def delivered(seeds, **options):
 def at_random(task):
     """Among the actions that the mask allows."""
     env, generator = (
-        gymnasium.make_vec(ID, len(SEEDS), task=task, autoreset_mode="NextStep"),
+        gymnasium.make_vec(ID, len(SEEDS), task=task),
         np.random.default_rng(0),
     )
     _, info = env.reset(seed=SEEDS[0])
@@ -81,7 +80,7 @@ def short_share(seed, **options):
 
 
 def tables():
-    """Colonies of tabular ants. `--trails none` takes their pheromone away."""
+    """Colonies of tabular ants, with and without their pheromone."""
 
     def row(task, steps, trails):
         def mean(sync):
@@ -90,23 +89,17 @@ def tables():
                 "colonies": 8,
                 "transport": Threads(1),
             }
-            runs = [formicary.train(ID, steps=steps, sync=sync, seed=seed, **options) for seed in SEEDS[:10]]
-            return with_error([run.mean_return / run.problem.task.model.load_table[0, 4] for run in runs])
+            runs = [formicary.train(ID, steps=steps, sync=sync, seed=seed, **options) for seed in SEEDS[:20]]
+            weight = runs[0].problem.task.model.load_table[0, 4]
+            return with_error([run.mean_return / weight for run in runs])
 
         return task, steps, trails, *map(mean, strategies)
 
     strategies = ("none", "mean", "aoe-recent")
-    cases = [
-        ("pair", 20_000, "shared"),
-        ("pair", 200_000, "shared"),
-        ("heavy", 200_000, "shared"),
-        ("heavy", 200_000, "none"),
-    ]
-    table(
-        "Loads that the greedy policy of 8 colonies delivers",
-        ["Task", "Steps", "Trails", *strategies],
-        (row(*each) for each in cases),
-    )
+    cases = [("pair", 3000, "shared"), ("pair", 30_000, "shared")]
+    cases += [("heavy", 30_000, trails) for trails in ("shared", "none")]
+    header = ["Task", "Steps", "Trails", *strategies]
+    table("Loads that the greedy policy of 8 colonies delivers", header, (row(*each) for each in cases))
 
 
 @remembered

@@ -33,26 +33,30 @@ class EdgeNetwork(nn.Module):
         return heads, self.score(edges)[..., 0]
 
 
-def trained(problems=4000, batch=8):
+def trained(problems=4000, batch=8, epochs=3):
     points = np.random.default_rng(0).random((problems, CITIES, 2), np.float32)
     tours = torch.from_numpy(formicary.solve_many(points).tours)
     following = torch.empty_like(tours).scatter_(1, tours, tours.roll(-1, 1))
     preceding = torch.empty_like(tours).scatter_(1, tours, tours.roll(1, 1))
     network = EdgeNetwork()
-    optimiser = torch.optim.Adam(network.parameters(), 3e-3)
-    for rows in torch.arange(problems).split(batch):
+    optimiser = torch.optim.Adam(network.parameters())
+    batches = torch.arange(problems).split(batch) * epochs
+    cooling = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, len(batches))
+    for rows in batches:
         heads, scores = network(torch.from_numpy(points)[rows])
         in_tour = (heads == following[rows, :, None]) | (heads == preceding[rows, :, None])
         optimiser.zero_grad()
         nn.functional.binary_cross_entropy_with_logits(scores, in_tour.float()).backward()
         optimiser.step()
+        cooling.step()
     return network
 
 
 @torch.no_grad()
 def heat_map(network, points):
     heads, scores = network(torch.tensor(points, dtype=torch.float32)[None])
-    return torch.zeros(len(points), len(points)).scatter_(1, heads[0], scores[0].sigmoid()).numpy()
+    heat = torch.zeros(len(points), len(points)).scatter_(1, heads[0], scores[0].sigmoid())
+    return (heat + heat.T).numpy()
 
 
 def ant_system(points, heuristic, beta):

@@ -35,7 +35,8 @@ class Task(ABC):
     options: ClassVar[tuple[str, ...]]
     instance_options: ClassVar[tuple[str, ...]] = ()  #: of `reset`, which `give` takes
     team_defaults: ClassVar[dict[str, Any]] = {}  #: options that make a team, for faces that can take one
-    table_defaults: ClassVar[dict[str, Any]] = {}  #: options that make the observation discrete
+    table_defaults: ClassVar[dict[str, Any]] = {}  #: of options, in training
+    table_learning: ClassVar[dict[str, float]] = {}  #: defaults of the built-in learners, if not the usual
 
     world: Any
     actions: int

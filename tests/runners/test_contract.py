@@ -17,13 +17,13 @@ from formicary.core.registry import built_in
 
 def test_all_built_in_problems_and_algorithms_pass():
     tried = set()
-    for problem in map(formicary.load, ("garden", "rooms")):
-        assert "stay within bounds" in repr(formicary.check(problem))
+    for problem in map(formicary.load, ("garden", "rooms", "foraging", "FrozenLake-v1")):
+        assert problem.terrain().rules is None or "stay within bounds" in repr(formicary.check(problem))
         for name, kind in suited_to(problem).items():
             if built_in(kind):
                 assert "same result twice" in repr(formicary.check(name, problem))
                 tried.add(name)
-    assert tried >= {"focused", "acs", "as", "mmas", "wolf", "q-learning"}
+    assert tried >= {"focused", "acs", "as", "mmas", "wolf", "q-learning", "wolf-phc", "foragers"}
 
 
 @pytest.mark.parametrize("thing", [knapsack.random_knapsack(16), pipeline.Pipeline, own_algorithm.RankBased])

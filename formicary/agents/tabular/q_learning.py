@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -14,16 +14,23 @@ from formicary.core.checks import InputError
 from formicary.core.compiled import specialised
 from formicary.core.registry import register
 
+_USUAL = {"learning_rate": 0.2, "discount": 0.99, "epsilon": 0.2}
+
 
 @register("q-learning")
 @dataclasses.dataclass
 class QLearning(Agent):
     """It tries every action, masked or not, so that its policy needs no mask."""
 
-    learning_rate: float = 0.2
-    discount: float = 0.99
-    epsilon: float = 0.2
+    learning_rate: float = None  # type: ignore[assignment]
+    discount: float = None  # type: ignore[assignment]
+    epsilon: float = None  # type: ignore[assignment]
     beta: float = 2.0
+
+    def completed(self, problem: Any) -> Self:
+        usual = _USUAL | getattr(problem.task, "table_learning", {})
+        left_open = {name: value for name, value in usual.items() if getattr(self, name) is None}
+        return Agent.completed(dataclasses.replace(self, **left_open), problem)
 
     def learner(self, context: Context) -> Learner:
         compiled = cast(Any, context.problem).discrete_sight

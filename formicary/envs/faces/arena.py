@@ -110,9 +110,9 @@ class Arena:
         return values.reshape(self.agents, *values.shape[2:])
 
     @functools.cached_property
-    def agents_sights(self) -> list[tuple[str, Any, Array]]:
-        """Names, types and live arrays, with a row for each agent of a parallel env."""
-        return [(name, space.dtype, self.by_agent(live)) for name, (space, live) in self.sights.items()]
+    def agents_sights(self) -> dict[str, Array]:
+        """Live arrays with a row for each agent of a parallel env."""
+        return self.by_agent({name: live for name, (_, live) in self.sights.items()})
 
     @functools.cached_property
     def agents_facts(self) -> dict[str, Array]:

@@ -74,7 +74,7 @@ class AgentsEnv(Face, ParallelEnv):
         arena = self.arena
         if arena.form != "dict":
             return by_lane(arena.by_agent(arena.observe()))
-        columns = [(name, live.astype(kind, order="C")) for name, kind, live in arena.agents_sights]
+        columns = [(name, live.copy()) for name, live in arena.agents_sights.items()]
         return spread([{} for _ in self.possible_agents], columns)
 
     def infos_by_agent(self) -> list[dict[str, Any]]:

@@ -20,7 +20,6 @@ from formicary.envs.foraging.rules import (
     OWN_NEST,
     STILL_FOOD,
     TAKE,
-    WALLS,
     records,
 )
 from formicary.envs.foraging.senses import (
@@ -43,7 +42,7 @@ MIND = records(
     *("carried", "waited", "stalled", "blocked", "side", "span", "sidesteps"),
 )
 
-_TURN, _STRAY = 0.15, 0.05  # chances in a step: of a turn when it wanders, and of leaving its way
+_STRAY = 0.05  #: the chance in a step that it leaves its way
 _GIVE_UP = 0.003  #: the chance in a step without any trail that it goes back to the nest
 _YIELD = 0.85  #: the chance that it joins the pull which it feels
 _STALL, _PATIENCE = 3, 60  # steps without progress before it changes its angle, and before it may let go
@@ -53,17 +52,6 @@ _FIRST_SPAN, _LONGEST_DETOUR = 2, 16
 class Traits(NamedTuple):
     heed: float  #: the chance that it follows a trail; at 0 it lays none either
     recovery: bool  #: whether it tries to get out of deadlocks
-
-
-@helper
-def _wander(mind: Any, seen: Observation, stream: Array) -> int:
-    heading = signed(mind["heading"])
-    if uniform(stream) < _TURN or at(seen, WALLS, heading):
-        turn = 1 + 2 * below(stream, 2)
-        for each in (turn, 4 - turn, 0, 2):
-            if not at(seen, WALLS, (heading + each) & 3):
-                return (heading + each) & 3
-    return heading
 
 
 @routine
@@ -173,7 +161,7 @@ def decide(mind: Any, seen: Observation, traits: Traits, stream: Array) -> int:
             move = _way_home(mind, seen, traits, stream)
             mind["roaming"] = below(stream, _LONGEST_DETOUR) if move == NONE else 0
     if move == NONE:
-        move = _wander(mind, seen, stream)
+        move = senses.wander(seen, mind["heading"], stream)
     if move < 4:
         mind["heading"] = move
     with_news = seen.body[senses.HOLDING] or mind["errand"] == RECRUITING

@@ -5,7 +5,17 @@ from typing import NamedTuple
 from formicary.core.checks import Array
 from formicary.core.compiled import helper, routine, signed
 from formicary.core.compiled.randomness import below
-from formicary.envs.foraging.rules import KINDS, LONG_AGO, NEST, Laws, World, count_ant, ground_looks, grow
+from formicary.envs.foraging.rules import (
+    KINDS,
+    LONG_AGO,
+    NEST,
+    Laws,
+    World,
+    count_ant,
+    ground_looks,
+    grow,
+    steps_between,
+)
 from formicary.envs.grid.generators import generate_map, random_place
 from formicary.envs.grid.rules import OPEN, WALL
 from formicary.envs.problem import NONE
@@ -49,11 +59,7 @@ def _site(world: World, laws: Laws, plan: Plan, colonies: int) -> int:
             place = random_place(world.ground, OPEN, world.stream)
         nearest = LONG_AGO
         for colony in range(colonies):
-            nest = world.ants[colony * each]["place"]
-            steps = abs(place // laws.width - nest // laws.width) + abs(
-                place % laws.width - nest % laws.width
-            )
-            nearest = min(nearest, steps)
+            nearest = min(nearest, steps_between(place, world.ants[colony * each]["place"], laws))
         if nearest > farthest:
             best, farthest = place, nearest
     return best
@@ -109,7 +115,7 @@ def begin(world: World, laws: Laws, plan: Plan) -> None:
     if plan.layout != NONE:
         _draw_map(world, laws, plan)
     for place in range(len(world.ground)):
-        world.load_at[place], world.ants_at[place] = NONE, 0
+        world.load_at[place] = NONE
         if plan.new_nests and world.ground[place] != WALL:
             world.ground[place] = OPEN
     for owner in range(len(world.pheromone)):

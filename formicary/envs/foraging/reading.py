@@ -27,13 +27,18 @@ TASKS: dict[str, dict[str, Any]] = {
 }
 _NESTS = {"N": NEST} | {letter: NEST + colony for colony, letter in enumerate("ABCDE")}
 _LEGEND = {"#": WALL, **_NESTS, **dict.fromkeys(".+123456789", OPEN)}
-_ROW_WITH_NEST = re.compile(r"^[ \t]*(?=\S*[#.])(?=\S*[NA-E])[#.NA-E1-9+]{3,}[ \t]*$", re.M | re.I)
+_ROW_WITH_NEST = re.compile(r"^[ \t]*(?=\S*[#.1-9+])(?=\S*[NA-E])[#.NA-E1-9+]{3,}[ \t]*$", re.M | re.I)
+# A row of a table, the header of a Moving AI map, or a row of a gridworld with its goal.
+_FOREIGN = re.compile(r"\d[,;\t |] ?[-\d]|^ *type\s|^[ \t#.1-9]*G[ \t#.1-9G]*$", re.M | re.I)
 _SIZE = 32
 
 
 def shows_a_nest(source: Source) -> bool:
-    drawn = source.suffix in ("", ".txt") and not re.search(r"\d[,;\t |] ?[-\d]|\btype\s", source.head, re.I)
-    return drawn and _ROW_WITH_NEST.search(source.head) is not None
+    return (
+        source.suffix in ("", ".txt")
+        and not _FOREIGN.search(source.head)
+        and bool(_ROW_WITH_NEST.search(source.head))
+    )
 
 
 def _loads(letters: Array) -> Array | None:

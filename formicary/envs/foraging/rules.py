@@ -56,6 +56,7 @@ class Laws(NamedTuple):
     collisions: bool
     regrow: bool
     team_reward: bool
+    shaping: float  #: what an ant earns by taking hold, and for each cell by which it then nears its nest
 
 
 class World(NamedTuple):
@@ -63,8 +64,7 @@ class World(NamedTuple):
 
     ground: Array
     load_at: Array  #: by place, or -1
-    ants_at: Array  #: by place, how many
-    crowd: Array  #: the same by colony
+    crowd: Array  #: by colony and place, how many ants
     looks: Array  #: by colony and place: all of the above as its ants see it, ready to be copied
     pheromone: Array  #: by owner, and then the two kinds for each place; empty where there is none
     passable: Array  #: whether each of those levels can rise
@@ -88,6 +88,22 @@ def trails_of(world: World, laws: Laws, number: int) -> int:
 
 
 @helper
+def steps_between(place: int, other: int, laws: Laws) -> int:
+    """If there were no walls."""
+    return abs(place // laws.width - other // laws.width) + abs(place % laws.width - other % laws.width)
+
+
+@helper
+def shows(looks: int, channel: int) -> int:
+    return looks >> 8 * channel & 0xFF
+
+
+@helper
+def shows_food(looks: int) -> bool:
+    return (shows(looks, STILL_FOOD) | shows(looks, MOVING_FOOD)) != 0
+
+
+@helper
 def ground_looks(kind: int, colony: int) -> int:
     own, other = kind == NEST + colony, (kind >= NEST) & (kind != NEST + colony)
     return signed(kind == WALL) << 8 * WALLS | signed(own) << 8 * OWN_NEST | signed(other) << 8 * OTHER_NEST
@@ -96,11 +112,13 @@ def ground_looks(kind: int, colony: int) -> int:
 @helper
 def count_ant(world: World, colony: int, place: int, change: int) -> None:
     there = unsigned(place)
-    world.ants_at[there] += change
     world.crowd[unsigned(colony), there] += change
+    everyone = 0
+    for each in range(len(world.crowd)):
+        everyone += world.crowd[each, there]
     for viewer in range(len(world.looks)):
         mates = world.crowd[viewer, there]
-        seen = min(mates, CROWD + 1) | min(world.ants_at[there] - mates, CROWD) << 8
+        seen = min(mates, CROWD + 1) | min(everyone - mates, CROWD) << 8
         world.looks[viewer, there] = (
             world.looks[viewer, there] & (1 << 8 * NESTMATES) - 1 | seen << 8 * NESTMATES
         )
@@ -166,11 +184,13 @@ def _lay_and_pull(world: World, laws: Laws, actions: Array) -> None:
         move, place = actions[number] - kind * MOVES, unsigned(ant["place"])
         if kind != NO_PHEROMONE and len(world.pheromone):
             _lay(world, laws, number, kind)
-        if move == TAKE and ant["load"] == NONE and world.load_at[place] != NONE:
+        held = ant["load"] != NONE
+        if move == TAKE and ant["load"] == NONE and shows_food(world.looks[unsigned(ant["colony"]), place]):
             ant["load"] = world.load_at[place]
             ant["from_food"] = world.loads[ant["load"]]["travelled"]
         elif move == DROP:
             ant["load"] = NONE
+        world.rewards[number] = laws.shaping * (signed(ant["load"] != NONE) - held)
         if ant["load"] != NONE:
             load = world.loads[unsigned(ant["load"])]
             load["holders"] += 1
@@ -214,10 +234,10 @@ def _move_loads(world: World, laws: Laws, order: Array) -> None:
 
 
 @helper
-def _is_taken(world: World, place: int) -> bool:
+def _is_taken(looks: int) -> bool:
     """Any number of ants fit into a nest or onto a load."""
-    there = unsigned(place)
-    return world.ants_at[there] > 0 and world.ground[there] < NEST and world.load_at[there] == NONE
+    roomy = shows(looks, OWN_NEST) | shows(looks, OTHER_NEST) | shows_food(looks)
+    return (shows(looks, NESTMATES) | shows(looks, STRANGERS)) != 0 and not roomy
 
 
 @helper
@@ -229,23 +249,27 @@ def _move_ants(world: World, laws: Laws, actions: Array, order: Array) -> None:
     for index in range(len(world.ants)):
         number = unsigned(order[index])
         ant, move, shift = world.ants[number], signed(unsigned(actions[number]) % unsigned(MOVES)), 0
-        here = signed(ant["place"])
-        if move < WAIT:
-            ant["heading"] = move
+        here, looks = signed(ant["place"]), world.looks[unsigned(ant["colony"])]
+        ant["heading"] = move if move < WAIT else ant["heading"]
         if ant["load"] != NONE:
             load = world.loads[unsigned(ant["load"])]
             shift = signed(load["shift"])
+            if laws.shaping and shift:
+                nearer = steps_between(here, ant["anchor"], laws) - steps_between(
+                    here + shift, ant["anchor"], laws
+                )
+                world.rewards[number] += laws.shaping * nearer
             load["owners"] += load["owner"] == ant["colony"]
-        elif move < WAIT:
-            there = beside(here, move, laws.width)
-            blocked = world.ground[unsigned(there)] == WALL or (laws.collisions and _is_taken(world, there))
-            shift = 0 if blocked else there - here
+        else:
+            shift = beside(0, move & 3, laws.width) * (move < WAIT)
+            ahead = looks[unsigned(here + shift)]
+            shift *= not (shows(ahead, WALLS) | (laws.collisions and _is_taken(ahead)))
         count_ant(world, ant["colony"], here, -1)
         count_ant(world, ant["colony"], here + shift, 1)
         ant["place"], ant["moved"] = here + shift, shift != 0
         ant["from_food"] = min(ant["from_food"] + ant["moved"], LONG_AGO)
         ant["from_nest"] = min(ant["from_nest"] + 1, LONG_AGO)
-        if world.ground[unsigned(here + shift)] == NEST + ant["colony"]:
+        if shows(looks[unsigned(here + shift)], OWN_NEST):
             ant["anchor"], ant["from_nest"] = here + shift, 0
 
 
@@ -264,11 +288,11 @@ def _deliver(world: World, laws: Laws) -> None:
             _cover(world, laws, load, number)
     for number in range(len(world.ants)):
         ant = world.ants[number]
-        world.rewards[number] = world.gains[unsigned(ant["colony"])] * laws.team_reward
+        world.rewards[number] += world.gains[unsigned(ant["colony"])] * laws.team_reward
         if ant["load"] != NONE and world.loads[unsigned(ant["load"])]["place"] == NONE:
             load = world.loads[unsigned(ant["load"])]
             if not laws.team_reward and load["owner"] == ant["colony"]:
-                world.rewards[number] = load["weight"] / load["owners"]
+                world.rewards[number] += load["weight"] / load["owners"]
             ant["load"] = NONE
 
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from formicary.core.checks import Array
 from formicary.core.compiled import helper, routine, signed, unsigned
+from formicary.core.compiled.randomness import below, uniform
 from formicary.envs.foraging import rules
 from formicary.envs.foraging.rules import (
     EAST,
     KINDS,
     MOVES,
-    MOVING_FOOD,
     NESTMATES,
     NORTH,
     OWN_NEST,
@@ -21,13 +21,15 @@ from formicary.envs.foraging.rules import (
     WEST,
     Laws,
     World,
+    shows,
 )
-from formicary.envs.grid.rules import WALL, beside
+from formicary.envs.grid.rules import beside
 from formicary.envs.problem import NONE
 
 HOME_TRAIL, FOOD_TRAIL = range(KINDS)
 HOLDING, MOVED, PULL_DOWN, PULL_RIGHT, HOME_DOWN, HOME_RIGHT = range(FEELINGS := 6)  # entries of a body
-SENSES = 3 * 5**4
+SENSES = 4 * 5 * 5
+_TURN = 0.15  #: the chance in a step that a wandering ant turns
 
 
 class Observation(NamedTuple):
@@ -79,10 +81,11 @@ def observe(world: World, laws: Laws, number: int, seen: Observation) -> None:
 @helper
 def fill_mask(world: World, laws: Laws, number: int, mask: Array) -> None:
     ant = world.ants[number]
-    holding, on_food = ant["load"] != NONE, world.load_at[unsigned(ant["place"])] != NONE
+    looks = world.looks[unsigned(ant["colony"])]
+    holding, on_food = ant["load"] != NONE, rules.shows_food(looks[unsigned(ant["place"])])
     for move in range(MOVES):
         if move < rules.WAIT:
-            allowed = world.ground[unsigned(beside(ant["place"], move, laws.width))] != WALL
+            allowed = not shows(looks[unsigned(beside(ant["place"], move, laws.width))], WALLS)
         else:
             allowed = (move == rules.WAIT) | (holding if move == rules.DROP else on_food & (not holding))
         mask[move] = mask[move + MOVES] = mask[move + 2 * MOVES] = allowed
@@ -101,7 +104,7 @@ def _cell(seen: Observation, direction: int) -> tuple[int, int]:
 
 @helper
 def at(seen: Observation, channel: int, direction: int) -> int:
-    return seen.local[_cell(seen, direction)] >> 8 * channel & 0xFF
+    return shows(seen.local[_cell(seen, direction)], channel)
 
 
 @helper
@@ -134,7 +137,7 @@ def towards_nearest(seen: Observation, channel: int, chance: float) -> int:
     middle, least, down, right = len(seen.local) >> 1, 2**30, 0, 0
     for row in range(len(seen.local)):
         for column in range(len(seen.local)):
-            if seen.local[row, column] >> 8 * channel & 0xFF:
+            if shows(seen.local[row, column], channel):
                 steps = abs(row - middle) + abs(column - middle)
                 if steps < least:
                     least, down, right = steps, row - middle, column - middle
@@ -154,16 +157,29 @@ def uphill(seen: Observation, kind: int, first: int) -> int:
 
 
 @routine
-def summarise(seen: Observation, heading: int) -> int:
+def wander(seen: Observation, heading: int, stream: Array) -> int:
+    """Mostly straight on, and never into a wall."""
+    if uniform(stream) < _TURN or at(seen, WALLS, heading):
+        turn = 1 + 2 * below(stream, 2)
+        for each in (turn, 4 - turn, 0, 2):
+            if not at(seen, WALLS, (heading + each) & 3):
+                return (heading + each) & 3
+    return heading
+
+
+@routine
+def summarise(seen: Observation, heading: int, stream: Array) -> int:
     """An observation as one of few enough states for a table. docs/foraging.md lists its digits."""
-    body = seen.body
-    home = towards_nearest(seen, OWN_NEST, 0.5)
+    body, home = seen.body, towards_nearest(seen, OWN_NEST, 0.5)
     home = uphill(seen, HOME_TRAIL, 0) if home == NONE else home
     home = towards(seen, body[HOME_DOWN], body[HOME_RIGHT], 0.5) if home == NONE else home
     if body[HOLDING]:
-        grip, food, trail, last = 2, NONE, NONE, main_direction(body[PULL_DOWN], body[PULL_RIGHT])
+        task, way, other = 0, home, main_direction(body[PULL_DOWN], body[PULL_RIGHT])
+    elif rules.shows_food(seen.local[_cell(seen, NONE)]):
+        task, way, other = 1, home, NONE
     else:
-        grip = signed(at(seen, STILL_FOOD, NONE) + at(seen, MOVING_FOOD, NONE) > 0)
-        food, trail = towards_nearest(seen, STILL_FOOD, 0.5), uphill(seen, FOOD_TRAIL, 0)
-        last = NONE if at(seen, WALLS, heading) else heading
-    return (((grip * 5 + food + 1) * 5 + trail + 1) * 5 + home + 1) * 5 + last + 1
+        task, way = 2, towards_nearest(seen, STILL_FOOD, 0.5)
+        if way == NONE:
+            task, way = 3, uphill(seen, FOOD_TRAIL, 0)
+        other = wander(seen, heading, stream)
+    return (task * 5 + way + 1) * 5 + other + 1

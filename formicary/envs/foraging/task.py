@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 from gymnasium import spaces
 
-from formicary.core.checks import Array, InputError, one_of, whole_number
+from formicary.core.checks import Array, InputError, number, one_of, whole_number
 from formicary.core.options import options_of
 from formicary.envs.foraging import rules, senses
 from formicary.envs.foraging.forager import Traits
@@ -31,9 +31,11 @@ class ForagingTask(Task):
     """
 
     render_modes: ClassVar[list[str]] = ["rgb_array", "human"]
-    options = ("problem", *options_of(ForagingOptions), "ants", "learners", "view", "reward")
+    options = ("problem", *options_of(ForagingOptions), "ants", "learners", "view", "reward", "shaping")
     team_defaults: ClassVar[dict[str, Any]] = {"learners": "all"}
-    table_defaults: ClassVar[dict[str, Any]] = {"view": "senses"}
+    table_defaults: ClassVar[dict[str, Any]] = {"view": "senses", "shaping": 0.5}
+    # Many situations look alike in a table, so it must average more, and look less far ahead.
+    table_learning: ClassVar[dict[str, float]] = {"learning_rate": 0.05, "discount": 0.7, "epsilon": 0.1}
 
     def __init__(
         self,
@@ -44,9 +46,10 @@ class ForagingTask(Task):
         learners: int | str | None = None,
         view: str = "local",
         reward: str = "team",
-        **shaping: Any,
+        shaping: float = 0.0,
+        **others: Any,
     ) -> None:
-        model = load(problem, kind="foraging", **shaping)
+        model = load(problem, kind="foraging", **others)
         assert isinstance(model, Foraging)
         self.model = model = model if ants is None else model.replace(ants=ants)
         everyone = model.colonies * model.ants
@@ -54,7 +57,10 @@ class ForagingTask(Task):
             self.team = everyone if learners == "all" else whole_number("learners", learners, 1, everyone)
         self.summarised = one_of("view", view, ("local", "senses")) == "senses"
         for_the_team = one_of("reward", reward, ("team", "own")) == "team"
-        self.world = new_worlds(model, lanes, Traits(1.0, True), self.team, for_the_team, self.summarised)
+        bonus = number("shaping", shaping, 0)
+        self.world = new_worlds(
+            model, lanes, Traits(1.0, True), self.team, for_the_team, bonus, self.summarised
+        )
         self.actions, self.path_length, self.max_steps = rules.ACTIONS, 1, model.duration
 
     def problem_of(self, lane: int) -> Foraging:

@@ -62,7 +62,6 @@ class Worlds(NamedTuple):
         return World(
             every.ground[lane],
             every.load_at[lane],
-            every.ants_at[lane],
             every.crowd[lane],
             every.looks[lane],
             every.pheromone[lane],
@@ -113,7 +112,7 @@ class Worlds(NamedTuple):
             senses.observe(world, laws, number, seen)
             senses.fill_mask(world, laws, number, sights.masks[lane, number])
             if sights.senses.size:
-                sights.senses[lane, number] = senses.summarise(seen, ant["heading"])
+                sights.senses[lane, number] = senses.summarise(seen, ant["heading"], world.stream)
             row = signed(np.uint32(ant["place"]) // np.uint32(laws.width))
             sights.positions[lane, number, 0] = row - laws.radius
             sights.positions[lane, number, 1] = ant["place"] - row * laws.width - laws.radius
@@ -130,7 +129,7 @@ def _stacked(problem: Foraging, count: int) -> World:
     owners = {"shared": colonies, "private": ants, "none": 0}[problem.trails]
     at_most(
         "numbers in the worlds",
-        count * (len(ground) * (4 + 3 * colonies + rules.KINDS * owners) + 20 * ants),
+        count * (len(ground) * (3 + 3 * colonies + rules.KINDS * owners) + 20 * ants),
         MAX_NUMBERS,
     )
     loads = np.zeros((count, len(table := problem.load_table)), rules.LOAD)
@@ -139,7 +138,6 @@ def _stacked(problem: Foraging, count: int) -> World:
     return World(
         np.tile(ground, (count, 1)),
         np.full((count, len(ground)), NONE, np.int32),
-        np.zeros((count, len(ground)), np.int32),
         np.zeros((count, colonies, len(ground)), np.int32),
         np.zeros((count, colonies, len(ground)), np.int64),
         np.zeros((count, owners, levels), np.float32),
@@ -172,6 +170,7 @@ def new_worlds(
     traits: Traits,
     learners: int | None = 0,
     team_reward: bool = True,
+    shaping: float = 0.0,
     summarised: bool = False,
 ) -> Worlds:
     """With None for `learners` there is a lone one."""
@@ -190,6 +189,7 @@ def new_worlds(
         problem.collisions,
         problem.regrow,
         team_reward,
+        shaping,
     )
     return Worlds(
         stacked,

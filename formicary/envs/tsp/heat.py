@@ -10,6 +10,7 @@ from formicary.core.checks import Array, InputError, at_most
 from formicary.envs.formats.files import find, reading
 
 MAX_EDGES = 100_000_000
+_COLD = 1e-4  #: an edge without heat has at most this share of the least heat in its row
 #: How a problem holds a map: its edges that are not zero, in order.
 EDGES = np.dtype([("tail", "<i4"), ("head", "<i4"), ("heat", "<f8")])
 
@@ -56,10 +57,12 @@ def on_candidates(edges: Array, chosen: Array) -> Array:
 
 
 def heuristic_of(edges: Array, chosen: Array, usual: Array, cities: int) -> Array:
-    """Each row at most 1. The `usual` one stays for the dummy node, and in a row without any heat."""
+    """Each row at most 1. The `usual` one stays for the dummy node, and orders the edges without heat."""
     heat = on_candidates(edges, chosen)
     hottest = heat.max(axis=1, keepdims=True)
-    return np.divide(heat, hottest, out=usual.copy(), where=(hottest > 0) & (chosen < cities))
+    heat /= hottest + (hottest == 0)
+    coldest = heat.min(axis=1, keepdims=True, where=heat > 0, initial=1)
+    return np.where(heat > 0, heat, usual * np.where((chosen < cities) & (hottest > 0), _COLD * coldest, 1))
 
 
 def pheromone_of(edges: Array, chosen: Array, reverse: Array, cities: int) -> Array:
