@@ -15,6 +15,7 @@ from PIL import Image
 import formicary
 from benchmarks.measuring import mean_gap, run_parts
 from benchmarks.quality import HEADLINE, contenders
+from formicary.envs.foraging.drawing import draw_world
 from formicary.envs.palette import INK, PHEROMONE_AMBER, colony_colour
 from formicary.runners.views import figures
 from formicary.runners.views.report import picture
@@ -49,7 +50,7 @@ def trails():
         colony.iterate()
     states = []
     while colony.phase == "crossing":
-        states.append((colony.pheromone / len(colony.trails.own), colony.trails.lengths.mean()))
+        states.append((colony.pheromone / len(colony.population.members), colony.population.lengths.mean()))
         colony.iterate()
     heads = colony.terrain.rules.candidates
     edges = colony.problem.coordinates[np.column_stack([np.indices(heads.shape)[0].ravel(), heads.ravel()])]
@@ -98,6 +99,27 @@ def bridge():
     runpy.run_path(str(ROOT / "examples/double_bridge.py"))
 
 
+def foraging():
+    colony, frames = formicary.make_colony("foraging", "foragers", seed=3), []
+    for _ in range(130):
+        frames.append(Image.fromarray(draw_world(colony.problem, colony.world)))
+        colony.iterate(4)
+    # One palette for all frames, so that what stands still is stored once.
+    colours = Image.fromarray(np.vstack(frames[::20])).quantize(32, Image.Quantize.MAXCOVERAGE, kmeans=5)
+    first, *rest = (frame.quantize(palette=colours, dither=Image.Dither.NONE) for frame in frames)
+    first.save(FOLDER / "foraging.gif", save_all=True, append_images=rest, duration=100, loop=0)
+
+    colony, frames = formicary.make_colony("foraging", "foragers", task="bridge", seed=3), []
+    for steps in (120, 480):
+        colony.iterate(steps)
+        frames.append(
+            np.pad(draw_world(colony.problem, colony.world), ((0, 0), (8, 8), (0, 0)), constant_values=255)
+        )
+    Image.fromarray(np.hstack(frames)).quantize(128, dither=Image.Dither.NONE).save(
+        FOLDER / "foraging-bridge.png"
+    )
+
+
 def curves():
     figure = Figure((11, 3.3), layout="constrained")
     panels, order = figure.subplots(1, 4, sharey=True), ["Formicary", "FACO", "ACOTSP", "LKH"]
@@ -118,4 +140,4 @@ def curves():
 
 
 if __name__ == "__main__":
-    run_parts(areas, trails, rooms, environments, bridge, curves)
+    run_parts(areas, trails, rooms, environments, bridge, foraging, curves)

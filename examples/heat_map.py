@@ -33,7 +33,7 @@ class EdgeNetwork(nn.Module):
         return heads, self.score(edges)[..., 0]
 
 
-def trained(problems=4000, batch=8, epochs=3):
+def trained(problems=4000, batch=8, epochs=2):
     points = np.random.default_rng(0).random((problems, CITIES, 2), np.float32)
     tours = torch.from_numpy(formicary.solve_many(points).tours)
     following = torch.empty_like(tours).scatter_(1, tours, tours.roll(-1, 1))
@@ -70,7 +70,7 @@ if __name__ == "__main__":
     shortest, gaps = formicary.solve_many(unseen).lengths, {}
     maps = {"1 / distance": [None] * len(unseen), "heat map": [heat_map(network, each) for each in unseen]}
     for name, heuristics in maps.items():
-        for beta in (2, 5):
+        for beta in (1, 2, 5):
             lengths = [ant_system(*each, beta) for each in zip(unseen, heuristics, strict=True)]
             gaps[name, beta] = 100 * (lengths / shortest - 1).mean()
             print(f"{name}, beta {beta}: {gaps[name, beta]:.1f}% above the labels")

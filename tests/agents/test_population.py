@@ -3,7 +3,6 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from scipy import stats
 
 import formicary
 from benchmarks import oracle
@@ -124,15 +123,3 @@ def test_a_damaged_population_is_refused(damage):
     state = colony.state()
     with pytest.raises(formicary.InputError):
         colony.restore({**state, "trails": damage(state["trails"])})
-
-
-def test_sharing_beats_independent_colonies_and_migrants():
-    problem = random_tsp("points", 4000, 0)
-    shared, *rivals = (
-        [
-            formicary.solve(problem, colonies=8, iterations=12, sync=sync, seed=seed).length
-            for seed in range(5)
-        ]
-        for sync in ("aoe-areas", "aoe-areas:loans", "none", "migrants")
-    )
-    assert max(stats.mannwhitneyu(shared, rival, alternative="less").pvalue for rival in rivals) < 0.01

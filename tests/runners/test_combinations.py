@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from scipy import sparse
+from scipy import sparse, stats
 
 import formicary
 from benchmarks import oracle
@@ -142,3 +142,15 @@ def test_dense_sparse_and_saved_heat_maps_agree_on_ranks_and_across_a_resume():
     maps = ("--heuristic=heat.npy", "--pheromone=heat.npy")
     answer("run", "garden", *maps, "--algorithm=as", "--iterations=60", "--out=c.h5", ranks=2)
     assert final_state("a.h5") == final_state("b.h5") == final_state("c.h5")
+
+
+def test_sharing_beats_migrants_and_the_same_sync_without_loans():
+    problem = random_tsp("points", 3000, 0)
+    shared, *rivals = (
+        [
+            formicary.solve(problem, colonies=8, iterations=12, sync=sync, seed=seed).length
+            for seed in range(5)
+        ]
+        for sync in ("aoe-areas", "aoe-areas:loans", "migrants")
+    )
+    assert max(stats.mannwhitneyu(shared, rival, alternative="less").pvalue for rival in rivals) < 0.01

@@ -35,11 +35,11 @@ from formicary.envs.problem import NONE
 
 SEARCHING, RETURNING, RECRUITING = range(3)
 #: `numb` and `roaming` count the steps in which it will ignore trails, and everything. While it holds a
-#: load: `waited` counts steps since that moved, and `stalled` those on the present heading. In a deadlock it
-#: tries the `blocked` direction after each step to a `side`, and turns round after `span` such steps.
+#: load, `waited` counts steps since that moved, and `stalled` those with the same `felt` pull. In a deadlock
+#: it tries the `blocked` direction after each step to a `side`, and turns round after `span` such steps.
 MIND = records(
     *("errand", "heading", "numb", "roaming"),
-    *("carried", "waited", "stalled", "blocked", "side", "span", "sidesteps"),
+    *("carried", "waited", "felt", "stalled", "blocked", "side", "span", "sidesteps"),
 )
 
 _STRAY = 0.05  #: the chance in a step that it leaves its way
@@ -79,7 +79,7 @@ def _way_home(mind: Any, seen: Observation, traits: Traits, stream: Array) -> in
 def _search(mind: Any, seen: Observation, traits: Traits, stream: Array) -> int:
     if at(seen, STILL_FOOD, NONE):
         mind["carried"] = mind["waited"] = mind["stalled"] = mind["numb"] = 0
-        mind["blocked"] = NONE
+        mind["blocked"] = mind["felt"] = NONE
         return TAKE
     direction = towards_nearest(seen, STILL_FOOD, uniform(stream))
     if direction == NONE:
@@ -92,21 +92,20 @@ def _search(mind: Any, seen: Observation, traits: Traits, stream: Array) -> int:
 @helper
 def _change_angle(mind: Any, felt: int, stream: Array) -> int:
     """All holders feel the same pull and the same moves, which keeps them in step without a leader."""
-    heading = signed(mind["heading"]) if felt == NONE else felt
     if mind["blocked"] == NONE:
-        mind["blocked"], mind["span"], mind["sidesteps"] = heading, _FIRST_SPAN, 0
-        mind["side"] = (heading + 1 + 2 * below(stream, 2)) & 3
-    if heading == mind["blocked"]:
+        mind["blocked"], mind["span"], mind["sidesteps"] = felt, _FIRST_SPAN, 0
+        mind["side"] = (felt + 1 + 2 * below(stream, 2)) & 3
+    if felt == mind["blocked"]:
         return signed(mind["side"])
     mind["side"] ^= 2
     return signed(mind["blocked"])
 
 
 @helper
-def _after_a_move(mind: Any, felt: int) -> int:
+def _after_a_move(mind: Any, felt: int, home: int) -> int:
     """The direction to try again, or -1 if there is no deadlock."""
     mind["carried"], mind["waited"], mind["stalled"] = True, 0, 0
-    if mind["blocked"] == NONE or (felt ^ mind["blocked"]) & 1 == 0:
+    if mind["blocked"] == NONE or (felt ^ mind["blocked"]) & 1 == 0 or home == mind["blocked"] ^ 2:
         mind["blocked"] = NONE
     else:
         mind["side"], mind["sidesteps"] = felt, mind["sidesteps"] + 1
@@ -115,33 +114,41 @@ def _after_a_move(mind: Any, felt: int) -> int:
     return signed(mind["blocked"])
 
 
+@helper
+def _gives_up(mind: Any, traits: Traits, stream: Array) -> bool:
+    """A load that never moved is too heavy. One that did is jammed, and may yield from another place."""
+    mind["waited"] = min(mind["waited"] + 1, _PATIENCE)
+    if mind["waited"] < _PATIENCE or (mind["carried"] and not traits.recovery) or below(stream, _PATIENCE):
+        return False
+    mind["errand"], mind["roaming"] = (SEARCHING, 3) if mind["carried"] else (RECRUITING, 0)
+    return True
+
+
+@helper
+def _while_it_stands(mind: Any, felt: int, traits: Traits, stream: Array) -> int:
+    """Join the common pull. Once that has failed, hold out for another angle until the rest come round."""
+    mind["stalled"] = min(mind["stalled"] + 1, _STALL + 1) if felt == mind["felt"] else 1
+    if felt == NONE:
+        return below(stream, 4) if uniform(stream) < 0.5 else NONE
+    if traits.recovery and mind["stalled"] >= _STALL:
+        return _change_angle(mind, felt, stream) if mind["stalled"] == _STALL else signed(mind["heading"])
+    return felt if uniform(stream) < _YIELD else NONE
+
+
 @routine
 def _carry(mind: Any, seen: Observation, traits: Traits, stream: Array) -> int:
-    felt, direction = main_direction(seen.body[senses.PULL_DOWN], seen.body[senses.PULL_RIGHT]), NONE
-    if seen.body[senses.MOVED]:
-        direction = _after_a_move(mind, felt)
+    body, home = seen.body, _way_home(mind, seen, traits, stream)
+    felt = main_direction(body[senses.PULL_DOWN], body[senses.PULL_RIGHT])
+    if home == NONE:  # into the wall, along which a change of angle will lead
+        home = main_direction(body[senses.HOME_DOWN], body[senses.HOME_RIGHT])
+    if body[senses.MOVED]:
+        direction = _after_a_move(mind, felt, home)
+    elif _gives_up(mind, traits, stream):
+        return DROP
     else:
-        mind["waited"], mind["stalled"] = (
-            min(mind["waited"] + 1, _PATIENCE),
-            min(mind["stalled"] + 1, _PATIENCE),
-        )
-        if (
-            mind["waited"] == _PATIENCE
-            and (traits.recovery or not mind["carried"])
-            and below(stream, _PATIENCE) == 0
-        ):
-            # A load that never moved is too heavy. One that did is jammed, and may yield from another place.
-            mind["errand"], mind["roaming"] = (SEARCHING, 3) if mind["carried"] else (RECRUITING, 0)
-            return DROP
-        if traits.recovery and mind["stalled"] >= _STALL:
-            mind["stalled"], direction = 0, _change_angle(mind, felt, stream)
-        elif uniform(stream) < _YIELD:
-            direction = felt
-    if direction == NONE:
-        direction = _way_home(mind, seen, traits, stream)
-    if direction == NONE:  # into the wall, along which a change of angle will lead
-        direction = main_direction(seen.body[senses.HOME_DOWN], seen.body[senses.HOME_RIGHT])
-    return direction
+        direction = _while_it_stands(mind, felt, traits, stream)
+    mind["felt"] = felt
+    return home if direction == NONE else direction
 
 
 @routine

@@ -6,6 +6,7 @@ import numpy as np
 
 from formicary.core.checks import Array, at_most
 from formicary.core.compiled import compiled_methods, signed
+from formicary.core.compiled.prefetching import prefetch
 from formicary.core.compiled.randomness import below
 from formicary.envs.foraging import generators, rules, senses
 from formicary.envs.foraging.forager import MIND, SEARCHING, Traits, decide
@@ -17,6 +18,8 @@ from formicary.envs.grid.generators import LAYOUTS
 from formicary.envs.grid.rules import WALL
 from formicary.envs.problem import NONE, Walk
 from formicary.envs.task import MAX_NUMBERS
+
+_MOST_FORESEEN = 16
 
 
 @compiled_methods
@@ -97,10 +100,22 @@ class Worlds(NamedTuple):
             actions[number] = decide(self.minds[lane, number], self.seen, self.traits, world.stream)
         rules.advance(world, self.laws, self.scratch, actions)
 
+    def foresee(self, lane: int) -> None:
+        """A batch of worlds does not fit the cache, so the next one is fetched while this one steps."""
+        world, laws = self.world_of(lane), self.laws
+        for number in range(min(len(world.ants), _MOST_FORESEEN)):
+            colony, place = world.ants[number]["colony"], world.ants[number]["place"]
+            prefetch(world.crowd[colony], place)
+            for row in range(-laws.radius, laws.radius + 1):
+                prefetch(world.looks[colony], place + row * laws.width - laws.radius)
+                prefetch(world.looks[colony], place + row * laws.width + laws.radius)
+
     def price(self, lane: int, walk: Walk, action: int) -> float:
         """Minus the lone learner's reward, or else minus the weight that the first colony brought home."""
         if self.lone:
             self.actions[lane, 0] = action
+        if lane + 1 < len(self.actions):
+            self.foresee(lane + 1)
         self.advance(lane)
         return -(self.stacked.rewards[lane, 0] if self.lone else float(self.stacked.gains[lane, 0]))
 
