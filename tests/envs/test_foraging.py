@@ -19,8 +19,8 @@ from formicary import InputError
 from formicary.core.compiled import kernel
 from formicary.envs.foraging.forager import MIND, Traits, decide
 from formicary.envs.foraging.reading import TASKS
-from formicary.envs.foraging.rules import World
 from formicary.envs.foraging.senses import Observation
+from formicary.envs.foraging.world import World
 
 ID = "formicary/Foraging-v0"
 NORTH, EAST, SOUTH, WEST, WAIT, TAKE, DROP = range(7)
@@ -267,6 +267,8 @@ def test_maps_are_read_as_people_save_them():
     assert clean.loads.tolist() == [[0, 3, 2, 2, 4], [2, 0, 1, 1, 1]]
     Path("b.txt").write_bytes("my garden\r\n\r\n n.#4+ \r\n...++\r\n1....\r\n\r\n".encode("utf-16"))
     assert data_equivalence(formicary.load("b.txt").loads, clean.loads)
+    assert drawn("nnn. ...1").cells.shape == (2, 4)
+    assert gymnasium.make(ID, size=20, weight=60, ants=60).problem.ants == 60
     rooms = formicary.load("rooms", kind="foraging", patches=2)
     assert np.array_equal(rooms.cells, formicary.load("rooms").cells)
     assert formicary.solve(rooms, colonies=1).delivered > 20

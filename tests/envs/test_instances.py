@@ -124,3 +124,13 @@ def test_each_gridworld_takes_its_own_start():
 def test_what_does_not_fit_is_refused(making, options, message):
     with pytest.raises(InputError, match=message):
         gymnasium.make_vec(TSP, 6, **making).reset(options=options)
+
+
+def test_large_observations_that_are_kept_never_change():
+    env, kept = gymnasium.make_vec(TSP, 1000, cities=30), []
+    observation, _ = env.reset(seed=0)
+    for step in range(40):
+        if step % 3 == 0:
+            kept.append((observation["action_mask"][5:], observation["action_mask"][5:].copy()))
+        observation = env.step(observation["action_mask"].argmax(axis=1))[0]
+    assert all(np.array_equal(*pair) for pair in kept)

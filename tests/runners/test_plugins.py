@@ -194,3 +194,22 @@ def test_help_shows_every_option_and_the_package_is_typed():
         assert f"  {name}: " in text
     assert "length" in pydoc.render_doc(formicary.Result, renderer=pydoc.plaintext)
     assert (ROOT / "formicary/py.typed").exists()
+
+
+@dataclasses.dataclass(frozen=True)
+class Evaporating(formicary.AntAlgorithm):
+    evaporation: float = 0.5
+
+    def update(self, trail, ants):
+        trail.evaporate(self.evaporation)
+
+
+def test_an_option_that_a_family_has_too_goes_to_the_chosen_algorithm():
+    assert formicary.make_colony("garden", Evaporating, evaporation=0.25).algorithm.evaporation == 0.25
+    assert (
+        formicary.solve("garden", algorithm=Evaporating, evaporation=0.25, iterations=1).settings[
+            "evaporation"
+        ]
+        == 0.25
+    )
+    assert formicary.solve("foraging", evaporation=0.25, steps=1).problem.evaporation == 0.25

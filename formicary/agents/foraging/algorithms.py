@@ -12,11 +12,11 @@ from formicary.core.checks import Array
 from formicary.core.compiled import kernel, specialised, unsigned
 from formicary.core.options import Option
 from formicary.core.registry import register
+from formicary.envs.foraging.batch import Worlds, new_worlds
 from formicary.envs.foraging.forager import Traits
 from formicary.envs.foraging.problem import Foraging
-from formicary.envs.foraging.rules import World
 from formicary.envs.foraging.senses import FOOD_TRAIL
-from formicary.envs.foraging.worlds import Worlds, new_worlds
+from formicary.envs.foraging.world import World
 from formicary.envs.problem import Problem
 
 

@@ -14,6 +14,7 @@ from formicary.core import registry
 from formicary.core.checks import Array, InputError, at_most, known_names, one_of, whole_number
 from formicary.core.compiled import bind
 from formicary.core.compiled.randomness import new_stream
+from formicary.envs.faces.recycling import Recycler
 from formicary.envs.faces.window import Window
 from formicary.envs.lanes import new_lanes, reset_lanes, step_lanes
 from formicary.envs.problem import NONE, Problem, without_cached
@@ -172,20 +173,18 @@ class Arena:
         """Every lane's observation, in new arrays."""
         if self.form != "dict":
             return self._beside_mask(self.flat(), self.controls.masks)
-        if self._block is None:
+        if self._recycler is None:
             return {name: live.astype(space.dtype, order="C") for name, (space, live) in self.sights.items()}
-        block = np.empty((), self._block)
+        block = self._recycler.block()
         for name, (_, live) in self.sights.items():
             block[name] = live
         return {name: block[name] for name in self.sights}
 
     @functools.cached_property
-    def _block(self) -> np.dtype | None:
-        """Of several large arrays, the allocator would give the memory back to the system at every step. One
-        block that holds them all, it keeps."""
+    def _recycler(self) -> Recycler | None:
         parts = [(name, space.dtype, live.shape) for name, (space, live) in self.sights.items()]
         size = sum(kind.itemsize * math.prod(shape) for _, kind, shape in parts)
-        return np.dtype(parts, align=True) if 2**18 < size < 2**25 else None
+        return Recycler(np.dtype(parts, align=True)) if 2**17 < size < 2**28 else None
 
     def _beside_mask(self, flat: Array, mask: Array) -> Any:
         return flat if self.form == "flat" else {"action_mask": mask.copy(), _FLAT_KEYS[self.form]: flat}

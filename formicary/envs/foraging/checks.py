@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from formicary.core.checks import Array, InputError
-from formicary.envs.foraging.rules import NEST
+from formicary.envs.foraging.world import NEST
 from formicary.envs.grid.rules import OPEN, WALL
 
 

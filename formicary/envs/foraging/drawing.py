@@ -6,7 +6,7 @@ from PIL import Image, ImageColor, ImageDraw
 from formicary.core.checks import Array
 from formicary.envs import palette
 from formicary.envs.foraging.problem import Foraging
-from formicary.envs.foraging.rules import NEST, World
+from formicary.envs.foraging.world import NEST, World
 from formicary.envs.grid.rules import WALL
 from formicary.envs.problem import NONE
 

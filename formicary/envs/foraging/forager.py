@@ -11,7 +11,16 @@ from formicary.core.checks import Array
 from formicary.core.compiled import helper, routine, signed
 from formicary.core.compiled.randomness import below, uniform
 from formicary.envs.foraging import senses
-from formicary.envs.foraging.rules import (
+from formicary.envs.foraging.senses import (
+    Observation,
+    at,
+    level_at,
+    main_direction,
+    towards,
+    towards_nearest,
+    uphill,
+)
+from formicary.envs.foraging.world import (
     DROP,
     FOOD_PHEROMONE,
     HOME_PHEROMONE,
@@ -21,15 +30,6 @@ from formicary.envs.foraging.rules import (
     STILL_FOOD,
     TAKE,
     records,
-)
-from formicary.envs.foraging.senses import (
-    Observation,
-    at,
-    level_at,
-    main_direction,
-    towards,
-    towards_nearest,
-    uphill,
 )
 from formicary.envs.problem import NONE
 

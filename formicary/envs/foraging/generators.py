@@ -5,7 +5,7 @@ from typing import NamedTuple
 from formicary.core.checks import Array
 from formicary.core.compiled import helper, routine, signed
 from formicary.core.compiled.randomness import below
-from formicary.envs.foraging.rules import (
+from formicary.envs.foraging.world import (
     KINDS,
     LONG_AGO,
     NEST,

@@ -12,7 +12,8 @@ from formicary.core.options import options_of
 from formicary.core.registry import register
 from formicary.envs import palette
 from formicary.envs.foraging.options import ForagingOptions, WorldOptions
-from formicary.envs.foraging.rules import KINDS, NEST, SPARE_LEVELS
+from formicary.envs.foraging.pheromone import SPARE_LEVELS
+from formicary.envs.foraging.world import KINDS, NEST
 from formicary.envs.formats.files import Source
 from formicary.envs.grid.problem import MAX_CELLS
 from formicary.envs.grid.rules import OPEN, WALL
@@ -123,8 +124,6 @@ class Foraging(Problem):
             raise InputError(f"the map has room for {max(room, 0):,} loads in patches, not for {wanted:,}")
         if self.loads is not None:
             refuse_misplaced(self.cells, self.loads)
-        if (heaviest := self.load_table[:, 4].max()) > self.ants:
-            raise InputError(f"a load needs {heaviest} ants, but a colony has only {self.ants}")
 
     def __repr__(self) -> str:
         return f"<Foraging {self.name}: {self.cells.shape[0]} x {self.cells.shape[1]}>"

@@ -10,7 +10,7 @@ from formicary.core.checks import Array, InputError
 from formicary.core.options import options_of
 from formicary.envs.foraging.options import ForagingOptions
 from formicary.envs.foraging.problem import Foraging
-from formicary.envs.foraging.rules import NEST
+from formicary.envs.foraging.world import NEST
 from formicary.envs.formats.files import Source
 from formicary.envs.grid import maps
 from formicary.envs.grid.problem import Gridworld, checked_cell, checked_size
@@ -56,7 +56,9 @@ def _loads(letters: Array) -> Array | None:
 
 
 def _drawn(source: Source) -> dict[str, Any]:
-    cells, letters = maps.drawn_cells(maps.without_title(source.text(maps.MAX_BYTES)).upper(), _LEGEND)
+    # In small letters, a first row with a wide nest would pass for a title.
+    text = _ROW_WITH_NEST.sub(lambda row: row[0].upper(), source.text(maps.MAX_BYTES))
+    cells, letters = maps.drawn_cells(maps.without_title(text).upper(), _LEGEND)
     return {"cells": cells, "loads": _loads(letters), "name": source.name}
 
 
@@ -64,6 +66,8 @@ def _of_source(source: Any, goals: list[Any]) -> dict[str, Any]:
     if isinstance(source, Foraging):
         return source.fields()
     if isinstance(source, Gridworld):
+        if source.move_costs != Gridworld.move_costs:
+            raise InputError("in foraging every move takes one step, so a map cannot have move_costs")
         return {"cells": source.cells, "name": source.name}
     if not isinstance(source, Source):
         return {"cells": source}

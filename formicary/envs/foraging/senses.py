@@ -7,8 +7,9 @@ import numpy as np
 from formicary.core.checks import Array
 from formicary.core.compiled import helper, routine, signed, unsigned
 from formicary.core.compiled.randomness import below, uniform
-from formicary.envs.foraging import rules
-from formicary.envs.foraging.rules import (
+from formicary.envs.foraging.pheromone import trails_of
+from formicary.envs.foraging.world import (
+    DROP,
     EAST,
     KINDS,
     MOVES,
@@ -17,11 +18,13 @@ from formicary.envs.foraging.rules import (
     OWN_NEST,
     SOUTH,
     STILL_FOOD,
+    WAIT,
     WALLS,
     WEST,
     Laws,
     World,
     shows,
+    shows_food,
 )
 from formicary.envs.grid.rules import beside
 from formicary.envs.problem import NONE
@@ -65,7 +68,7 @@ def observe(world: World, laws: Laws, number: int, seen: Observation) -> None:
     corner = here - laws.radius * (width + 1)
     _copy_window(looks, corner, laws, local.flat)
     if len(world.pheromone):  # both kinds as one word
-        levels = world.pheromone[rules.trails_of(world, laws, number)]
+        levels = world.pheromone[trails_of(world, laws, number)]
         _copy_window(levels.view(np.int64), corner, laws, trails.view(np.int64).flat)
     local[unsigned(laws.radius), unsigned(laws.radius)] -= 1 << 8 * NESTMATES  # itself
     body[HOLDING], body[MOVED], body[PULL_DOWN], body[PULL_RIGHT] = ant["load"] != NONE, ant["moved"], 0, 0
@@ -82,12 +85,12 @@ def observe(world: World, laws: Laws, number: int, seen: Observation) -> None:
 def fill_mask(world: World, laws: Laws, number: int, mask: Array) -> None:
     ant = world.ants[number]
     looks = world.looks[unsigned(ant["colony"])]
-    holding, on_food = ant["load"] != NONE, rules.shows_food(looks[unsigned(ant["place"])])
+    holding, on_food = ant["load"] != NONE, shows_food(looks[unsigned(ant["place"])])
     for move in range(MOVES):
-        if move < rules.WAIT:
+        if move < WAIT:
             allowed = not shows(looks[unsigned(beside(ant["place"], move, laws.width))], WALLS)
         else:
-            allowed = (move == rules.WAIT) | (holding if move == rules.DROP else on_food & (not holding))
+            allowed = (move == WAIT) | (holding if move == DROP else on_food & (not holding))
         mask[move] = mask[move + MOVES] = mask[move + 2 * MOVES] = allowed
 
 
@@ -175,7 +178,7 @@ def summarise(seen: Observation, heading: int, stream: Array) -> int:
     home = towards(seen, body[HOME_DOWN], body[HOME_RIGHT], 0.5) if home == NONE else home
     if body[HOLDING]:
         task, way, other = 0, home, main_direction(body[PULL_DOWN], body[PULL_RIGHT])
-    elif rules.shows_food(seen.local[_cell(seen, NONE)]):
+    elif shows_food(seen.local[_cell(seen, NONE)]):
         task, way, other = 1, home, NONE
     else:
         task, way = 2, towards_nearest(seen, STILL_FOOD, 0.5)

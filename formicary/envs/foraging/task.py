@@ -7,12 +7,12 @@ from gymnasium import spaces
 
 from formicary.core.checks import Array, InputError, number, one_of, whole_number
 from formicary.core.options import options_of
-from formicary.envs.foraging import rules, senses
+from formicary.envs.foraging import senses
+from formicary.envs.foraging.batch import new_worlds
 from formicary.envs.foraging.forager import Traits
 from formicary.envs.foraging.options import ForagingOptions
 from formicary.envs.foraging.problem import Foraging
-from formicary.envs.foraging.rules import World
-from formicary.envs.foraging.worlds import new_worlds
+from formicary.envs.foraging.world import ACTIONS, CHANNELS, CROWD, NEST, NESTMATES, World
 from formicary.envs.grid.rules import WALL
 from formicary.envs.lanes import Lanes
 from formicary.envs.loading import load
@@ -61,7 +61,7 @@ class ForagingTask(Task):
         self.world = new_worlds(
             model, lanes, Traits(1.0, True), self.team, for_the_team, bonus, self.summarised
         )
-        self.actions, self.path_length, self.max_steps = rules.ACTIONS, 1, model.duration
+        self.actions, self.path_length, self.max_steps = ACTIONS, 1, model.duration
 
     def problem_of(self, lane: int) -> Foraging:
         return self.model
@@ -81,8 +81,8 @@ class ForagingTask(Task):
         local, trails, body = map(self._of_learners, self.world.sights.seen)
         if self.summarised:
             return {"senses": (spaces.Discrete(senses.SENSES), self._of_learners(self.world.sights.senses))}
-        local, most = local[..., None].view(np.int8), np.ones((*trails.shape[-3:-1], rules.CHANNELS), np.int8)
-        most[..., rules.NESTMATES :] = rules.CROWD + 1, rules.CROWD
+        local, most = local[..., None].view(np.int8), np.ones((*trails.shape[-3:-1], CHANNELS), np.int8)
+        most[..., NESTMATES:] = CROWD + 1, CROWD
         return {
             "local": (spaces.Box(0 * most, most, dtype=np.int8), local),
             "trails": (spaces.Box(0, 1, trails.shape[-3:], np.float32), trails),
@@ -110,7 +110,7 @@ class ForagingTask(Task):
         weights = np.take_along_axis(world.loads["weight"], world.load_at, 1) * (world.load_at != NONE)
         planes = [
             (world.ground == WALL)[:, None],
-            world.ground[:, None] == rules.NEST + np.arange(model.colonies)[:, None],
+            world.ground[:, None] == NEST + np.arange(model.colonies)[:, None],
             weights[:, None] / model.load_table[:, 4].max(),
             world.crowd / model.ants,
             model.by_kind(world.pheromone).reshape(len(world.ground), -1, world.ground.shape[1]),

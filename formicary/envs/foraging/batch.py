@@ -4,16 +4,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from formicary.core.checks import Array, at_most
+from formicary.core.checks import Array, InputError, at_most
 from formicary.core.compiled import compiled_methods, signed
 from formicary.core.compiled.prefetching import prefetch
 from formicary.core.compiled.randomness import below
-from formicary.envs.foraging import generators, rules, senses
+from formicary.envs.foraging import generators, senses
 from formicary.envs.foraging.forager import MIND, SEARCHING, Traits, decide
 from formicary.envs.foraging.generators import Plan
+from formicary.envs.foraging.pheromone import SPARE_LEVELS
 from formicary.envs.foraging.problem import Foraging
-from formicary.envs.foraging.rules import Laws, Scratch, World
+from formicary.envs.foraging.rules import advance
 from formicary.envs.foraging.senses import Observation
+from formicary.envs.foraging.world import ACTIONS, ANT, CHANNELS, KINDS, LOAD, Laws, Scratch, World
 from formicary.envs.grid.generators import LAYOUTS
 from formicary.envs.grid.rules import WALL
 from formicary.envs.problem import NONE, Walk
@@ -98,7 +100,7 @@ class Worlds(NamedTuple):
         for number in range(self.sights.masks.shape[1], len(world.ants)):
             senses.observe(world, self.laws, number, self.seen)
             actions[number] = decide(self.minds[lane, number], self.seen, self.traits, world.stream)
-        rules.advance(world, self.laws, self.scratch, actions)
+        advance(world, self.laws, self.scratch, actions)
 
     def foresee(self, lane: int) -> None:
         """A batch of worlds does not fit the cache, so the next one is fetched while this one steps."""
@@ -140,14 +142,14 @@ def _stacked(problem: Foraging, count: int) -> World:
         problem.colonies,
         problem.colonies * problem.ants,
     )
-    levels = rules.KINDS * len(ground) + rules.SPARE_LEVELS
+    levels = KINDS * len(ground) + SPARE_LEVELS
     owners = {"shared": colonies, "private": ants, "none": 0}[problem.trails]
     at_most(
         "numbers in the worlds",
-        count * (len(ground) * (3 + 3 * colonies + rules.KINDS * owners) + 20 * ants),
+        count * (len(ground) * (3 + 3 * colonies + KINDS * owners) + 20 * ants),
         MAX_NUMBERS,
     )
-    loads = np.zeros((count, len(table := problem.load_table)), rules.LOAD)
+    loads = np.zeros((count, len(table := problem.load_table)), LOAD)
     loads["origin"] = problem.place_of(table[:, 0], table[:, 1])
     loads["height"], loads["width"], loads["weight"] = table[:, 2:].T
     return World(
@@ -157,7 +159,7 @@ def _stacked(problem: Foraging, count: int) -> World:
         np.zeros((count, colonies, len(ground)), np.int64),
         np.zeros((count, owners, levels), np.float32),
         np.zeros((count, levels), np.int8),
-        np.zeros((count, ants), rules.ANT),
+        np.zeros((count, ants), ANT),
         loads,
         np.zeros((count, ants)),
         np.zeros((count, colonies), np.int64),
@@ -189,11 +191,11 @@ def new_worlds(
     summarised: bool = False,
 ) -> Worlds:
     """With None for `learners` there is a lone one."""
+    if (heaviest := problem.load_table[:, 4].max()) > problem.ants:  # only now are the ants known for good
+        raise InputError(f"a load needs {heaviest} ants, but a colony has only {problem.ants}")
     stacked, side = _stacked(problem, count), 2 * problem.radius + 1
     seeing: Any = (count, 1 if learners is None else learners)
-    at_most(
-        "numbers in an observation", count * seeing[1] * (rules.CHANNELS + rules.KINDS) * side**2, MAX_NUMBERS
-    )
+    at_most("numbers in an observation", count * seeing[1] * (CHANNELS + KINDS) * side**2, MAX_NUMBERS)
     laws = Laws(
         problem.width,
         problem.radius,
@@ -212,7 +214,7 @@ def new_worlds(
         np.zeros(stacked.ants.shape, np.int64),
         Sights(
             senses.new_observation(problem.radius, *seeing),
-            np.zeros((*seeing, rules.ACTIONS), np.int8),
+            np.zeros((*seeing, ACTIONS), np.int8),
             np.zeros(seeing if summarised else (0, 0), np.int64),
             np.zeros((*seeing, 2), np.int64),
             np.zeros(seeing, np.int64),
