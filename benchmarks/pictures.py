@@ -105,7 +105,7 @@ def foraging():
         frames.append(Image.fromarray(draw_world(colony.problem, colony.world)))
         colony.iterate(4)
     # One palette for all frames, so that what stands still is stored once.
-    colours = Image.fromarray(np.vstack(frames[::20])).quantize(32, Image.Quantize.MAXCOVERAGE, kmeans=5)
+    colours = Image.fromarray(np.vstack(frames[::20])).quantize(48, Image.Quantize.MAXCOVERAGE, kmeans=5)
     first, *rest = (frame.quantize(palette=colours, dither=Image.Dither.NONE) for frame in frames)
     first.save(FOLDER / "foraging.gif", save_all=True, append_images=rest, duration=100, loop=0)
 

@@ -148,6 +148,7 @@ class Problem(ABC):
     not_compared: ClassVar[tuple[str, ...]] = ("cost",)  #: numbers of a score that a study leaves out
     least_cost: ClassVar[float] = 0.0
     steps_per_iteration: ClassVar[int | None] = None  #: of each learner, where that is fixed
+    table_label: ClassVar[str] = "Pheromone"
     solutions_label: ClassVar[str] = "walks"  #: what a learner counts as `solutions`
     name = "problem"
 

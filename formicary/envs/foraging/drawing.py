@@ -13,7 +13,8 @@ from formicary.envs.problem import NONE
 _WIDTH, _HEIGHT = 864, 512
 _FINE = 2  #: marks are drawn so many times as large and then shrunk, which smooths their edges
 _SMALLEST_FIGURE = 4  #: pixels of a cell, below which an ant or a load is a dot
-_SAND, _TRAILS = "#fbf7ee", (("#8ec5e6", 0.5), (palette.PHEROMONE_AMBER, 0.9))  # of home and of food
+# Of home and of food: colour, opacity, and a power that keeps weak levels from covering the whole map.
+_SAND, _TRAILS = "#fbf7ee", (("#8ec5e6", 0.6, 6), (palette.PHEROMONE_AMBER, 0.9, 2))
 _FOOD, _FOOD_EDGE = "#6cc644", "#2b7a1e"
 _HEADINGS = np.array([(0, -1), (1, 0), (0, 1), (-1, 0)])
 _BODY = ((-0.27, 0.2), (0.02, 0.12), (0.26, 0.15))  # abdomen, thorax and head: offset and radius, in cells
@@ -27,9 +28,9 @@ def _rgb(colour: str) -> Array:
 def _ground(problem: Foraging, world: World, zoom: int) -> Image.Image:
     cells = problem.on_map(world.ground)
     colours = np.tile(_rgb(_SAND), (*cells.shape, 1))
-    for kind, (colour, strongest) in enumerate(_TRAILS):
+    for kind, (colour, strongest, power) in enumerate(_TRAILS):
         levels = problem.on_map(problem.by_kind(world.pheromone)[:, kind].max(axis=0, initial=0))
-        colours += strongest * levels[..., None] ** 2 * (_rgb(colour) - colours)
+        colours += strongest * levels[..., None] ** power * (_rgb(colour) - colours)
     size = (cells.shape[1] * zoom, cells.shape[0] * zoom)
     picture = Image.fromarray(colours.astype(np.uint8)).resize(size, Image.Resampling.BILINEAR)
     for mask, colour in ((cells == WALL, palette.WALL_GREY), (cells >= NEST, palette.NEST_BROWN)):

@@ -50,6 +50,7 @@ class Foraging(Problem):
     not_compared: ClassVar[tuple[str, ...]] = ()
     least_cost: ClassVar[float] = -np.inf
     steps_per_iteration: ClassVar[int] = 1
+    table_label: ClassVar[str] = "Food trail"
     solutions_label: ClassVar[str] = "loads"
 
     cells: Array

@@ -60,6 +60,7 @@ class Training(Problem):
     not_compared: ClassVar[tuple[str, ...]] = ("training_return",)
     least_cost: ClassVar[float] = -math.inf
     steps_per_iteration: ClassVar[int] = 100
+    table_label: ClassVar[str] = "Values"
     solutions_label: ClassVar[str] = "episodes"
 
     name: str = "FrozenLake-v1"  #: the environment's id

@@ -63,7 +63,7 @@ class ProgressDisplay:
         elif time.monotonic() < self._next_line:
             return
         status = (
-            f"iteration {progress.iteration:,}, {progress.seconds:.1f} s, best {progress.costs.min():,.10g}"
+            f"iteration {progress.iteration:,}, {progress.seconds:.1f} s, best {progress.costs.min():z,.10g}"
         )
         if self._bar is None:
             say(status)

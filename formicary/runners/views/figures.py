@@ -81,7 +81,7 @@ def draw_moment(replay: Replay, moment: Moment) -> Figure:
         painters.expertise(panels[2], scene, moment.before)
         painters.expertise(panels[3], scene, moment.after, moment.before)
         titles += [
-            f"Pheromone of colony {moment.leader}",
+            f"{replay.problem.table_label} of colony {moment.leader}",
             f"Expertise by colony{' before the sync' * moment.synced} (grey: several)",
             "After the sync (pale: now shared with others)"
             if moment.synced
