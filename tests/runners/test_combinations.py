@@ -145,7 +145,7 @@ def test_dense_sparse_and_saved_heat_maps_agree_on_ranks_and_across_a_resume():
 
 
 def test_sharing_beats_migrants_and_the_same_sync_without_loans():
-    problem = random_tsp("points", 3000, 0)
+    problem = random_tsp("points", 4000, 0)
     shared, *rivals = (
         [
             formicary.solve(problem, colonies=8, iterations=12, sync=sync, seed=seed).length
