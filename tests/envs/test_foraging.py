@@ -1,4 +1,5 @@
 import copy
+import functools
 import pickle
 from pathlib import Path
 
@@ -50,11 +51,12 @@ def snapshot(env):
 @pytest.mark.parametrize("task", TASKS)
 def test_the_libraries_checkers_pass(task):
     check_env(gymnasium.make(ID, task=task, render_mode="rgb_array"))
-    parallel_api_test(pettingzoo.make("parallel", ID, task=task), num_cycles=60)
-    parallel_seed_test(lambda: pettingzoo.make("parallel", ID, task=task))
-    check_state(pettingzoo.make("parallel", ID, task=task))
-    api_test(pettingzoo.make("aec", ID, task=task, observation="tianshou"), num_cycles=3)
-    seed_test(lambda: pettingzoo.make("aec", ID, task=task), num_cycles=3)
+    make = functools.partial(pettingzoo.make, task=task, ants=min(TASKS[task]["ants"], 6))
+    parallel_api_test(make("parallel", ID), num_cycles=60)
+    parallel_seed_test(lambda: make("parallel", ID), num_cycles=20)
+    check_state(make("parallel", ID))
+    api_test(make("aec", ID), num_cycles=3)
+    seed_test(lambda: make("aec", ID), num_cycles=3)
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,8 @@ class Face:
         self.arena.show_pheromone(colony)
 
     def close(self, **_: Any) -> None:
-        self.arena.window.close()
+        if hasattr(self, "arena"):  # Gymnasium 1.2 also closes an env whose options were refused
+            self.arena.window.close()
         self.closed = True
 
 
