@@ -46,6 +46,7 @@ def starting():
             "run", "garden", "--algorithm=mmas", "--local-search=3opt", "--iterations=100"
         ),
         "run rooms": command("run", "rooms"),
+        "run foraging": command("run", "foraging"),
     }
     table(
         "Seconds from command to answer",
