@@ -10,8 +10,7 @@ demo: .venv/installed
 # The second pass checks every array index in compiled code, on the oldest Gymnasium supported.
 test: lint
 	$(BIN)/pytest -q -n 2 --dist worksteal
-	NUMBA_BOUNDSCHECK=1 PYTHONPATH=$(CURDIR)/.venv/oldest $(BIN)/pytest -q -n 2 --dist worksteal tests/envs tests/agents \
-		--ignore tests/envs/test_answers.py --ignore tests/envs/test_tables.py
+	NUMBA_BOUNDSCHECK=1 PYTHONPATH=$(CURDIR)/.venv/oldest $(BIN)/pytest -q -n 2 --dist worksteal tests/envs tests/agents
 
 # Other RL libraries, in an environment of their own: they bring PyTorch, and an older pandas.
 libraries:

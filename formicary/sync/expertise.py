@@ -113,7 +113,7 @@ def _take_from_experts(
 
 def keep_own(advice: Any, own: Array, expert: Array) -> Lesson:
     """The rest of figure 2.12: an expert keeps its value, unless another expert's is known to be better."""
-    kept = expert & ~advice.expert_after if advice.only_higher else expert
+    kept = expert & ~(advice.expert_after & (advice.pheromone > own)) if advice.only_higher else expert
     return Lesson(
         np.where(kept, own, advice.pheromone),
         only_higher=advice.only_higher,

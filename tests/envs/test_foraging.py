@@ -51,7 +51,7 @@ def snapshot(env):
 @pytest.mark.parametrize("task", TASKS)
 def test_the_libraries_checkers_pass(task):
     check_env(gymnasium.make(ID, task=task, render_mode="rgb_array"))
-    make = functools.partial(pettingzoo.make, task=task, ants=min(TASKS[task]["ants"], 6))
+    make = functools.partial(pettingzoo.make, task=task)
     parallel_api_test(make("parallel", ID), num_cycles=60)
     parallel_seed_test(lambda: make("parallel", ID), num_cycles=20)
     check_state(make("parallel", ID))

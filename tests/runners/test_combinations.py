@@ -144,13 +144,13 @@ def test_dense_sparse_and_saved_heat_maps_agree_on_ranks_and_across_a_resume():
     assert final_state("a.h5") == final_state("b.h5") == final_state("c.h5")
 
 
-def test_sharing_beats_migrants_and_the_same_sync_without_loans():
+def test_sharing_beats_independent_colonies_and_migrants():
     problem = random_tsp("points", 4000, 0)
     shared, *rivals = (
         [
             formicary.solve(problem, colonies=8, iterations=12, sync=sync, seed=seed).length
             for seed in range(5)
         ]
-        for sync in ("aoe-areas", "aoe-areas:loans", "migrants")
+        for sync in ("aoe-areas", "aoe-areas:loans", "none", "migrants")
     )
     assert max(stats.mannwhitneyu(shared, rival, alternative="less").pvalue for rival in rivals) < 0.01

@@ -43,7 +43,7 @@ def _run_or_resume(path):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-def test_twenty_kills_at_random_moments_each_resume_to_the_unbroken_result():
+def test_fifty_kills_at_random_moments_each_resume_to_the_unbroken_result():
     formicary.solve("garden", iterations=3, out="warm.h5", transport=Threads(1))
     began = time.perf_counter()
     _run_or_resume("unbroken.h5")
@@ -64,9 +64,9 @@ def test_twenty_kills_at_random_moments_each_resume_to_the_unbroken_result():
         assert final_state(path) == expected
         assert not Path(f"{path}.parts").exists()
         kills += process.exitcode == -signal.SIGKILL
-        if kills == 20:
+        if kills == 50:
             break
-    assert kills == 20
+    assert kills == 50
 
 
 @contextlib.contextmanager

@@ -33,9 +33,7 @@ def test_the_most_expert_wins_and_a_better_value_may_overrule_an_expert():
     ]
     own = Knowledge(np.ones(3), np.array([1, 0, 1]), False)
     assert AoeByVisits().merge(own, others).pheromone.tolist() == [1, 4, 1]
-    lesson = AoeByVisits().merge(own._replace(higher_is_better=True), others)
-    assert lesson.only_higher
-    assert np.maximum(lesson.pheromone, own.pheromone).tolist() == [5, 6, 1]
+    assert AoeByVisits().merge(own._replace(higher_is_better=True), others).pheromone.tolist() == [5, 6, 1]
 
 
 def test_parzen_judges_the_others_by_their_pheromone_alone():
