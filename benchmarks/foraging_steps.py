@@ -18,6 +18,16 @@ def world(agents, side):
     return {"size": side, "ants": agents, "patches": LOADS, "patch_loads": 1, "weight": 2, "max_steps": STEPS}
 
 
+def rate_of_episodes(env, moves, episodes, agents):
+    def work():
+        for _ in range(episodes):
+            env.reset()
+            for actions in moves:
+                env.step(actions)
+
+    return rate(work, episodes * STEPS * agents)
+
+
 def parallel(agents, side):
     import pettingzoo
 
@@ -26,14 +36,7 @@ def parallel(agents, side):
     env = pettingzoo.make("parallel", "formicary/Foraging-v0", **world(agents, side))
     rows = generator.integers(21, size=(STEPS, agents)).tolist()
     moves = [dict(zip(env.possible_agents, row, strict=True)) for row in rows]
-
-    def work():
-        for _ in range(20):
-            env.reset()
-            for actions in moves:
-                env.step(actions)
-
-    return rate(work, 20 * STEPS * agents)
+    return rate_of_episodes(env, moves, 20, agents)
 
 
 def batch(agents, side):
@@ -41,13 +44,7 @@ def batch(agents, side):
 
     env = gymnasium.make_vec("formicary:formicary/Foraging-v0", BATCH, **world(agents, side))
     moves = generator.integers(21, size=(STEPS, BATCH, agents))
-
-    def work():
-        env.reset()
-        for actions in moves:
-            env.step(actions)
-
-    return rate(work, moves.size)
+    return rate_of_episodes(env, moves, 1, agents * BATCH)
 
 
 def lbforaging(agents, side):
@@ -65,14 +62,7 @@ def lbforaging(agents, side):
         **levels,
     )
     moves = generator.integers(6, size=(STEPS, agents)).tolist()
-
-    def work():
-        for _ in range(3):
-            env.reset()
-            for actions in moves:
-                env.step(actions)
-
-    return rate(work, 3 * STEPS * agents)
+    return rate_of_episodes(env, moves, 3, agents)
 
 
 def jumanji(agents, side, planes, scan):
@@ -105,13 +95,7 @@ def vmas(agents, side):
     torch.set_num_threads(1)
     env = make_env("transport", BATCH, continuous_actions=False, n_agents=agents, seed=0)
     moves = [list(each) for each in torch.randint(9, (STEPS, agents, BATCH))]
-
-    def work():
-        env.reset()
-        for actions in moves:
-            env.step(actions)
-
-    return rate(work, STEPS * agents * BATCH)
+    return rate_of_episodes(env, moves, 1, agents * BATCH)
 
 
 CASES = {

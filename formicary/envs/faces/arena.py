@@ -288,8 +288,11 @@ class Arena:
             )
         # The kernel checks only a lane's own action.
         if self.team and not 0 <= given.min() <= given.max() < self.task.actions:
-            raise self.bad_action(given[(given < 0) | (given >= self.task.actions)][0].item())
+            raise self.first_bad_action(given)
         self.controls.actions[:] = given
+
+    def first_bad_action(self, actions: Array) -> InputError:
+        return self.bad_action(actions[(actions < 0) | (actions >= self.task.actions)][0].item())
 
     def bad_action(self, action: Any) -> InputError:
         return InputError(

@@ -77,7 +77,7 @@ class BatchEnv(Face, VectorEnv):
         arena.take_actions(given, arena.shape)
         endings = arena.step()
         if endings < 0:
-            raise arena.bad_action(given[(given < 0) | (given >= arena.task.actions)][0].item())
+            raise arena.first_bad_action(given)
         rewards, terminated, truncated = (
             arena.controls.rewards.copy(),
             lanes.ended[:, 0].copy(),

@@ -201,7 +201,7 @@ def new_worlds(
         problem.radius,
         (True,) * side,
         problem.evaporation or problem.usual_evaporation,
-        1 / (1 + problem.spread) if problem.spread else 1.0,
+        1 / (1 + problem.spread),
         problem.trails == "private",
         problem.collisions,
         problem.regrow,
