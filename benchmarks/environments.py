@@ -17,6 +17,8 @@ MATCHES = [
     ("batch TSP", "Jumanji TSP", "JUMANJI"),
     ("batch TSP", "Jumanji TSP in scan", "JUMANJI"),
     ("batch TSP", "Jumanji TSP in a bare scan", "JUMANJI"),
+    ("batch CVRP", "Jumanji CVRP", "JUMANJI"),
+    ("batch CVRP", "Jumanji CVRP in scan", "JUMANJI"),
     ("batch maze", "Jumanji maze", "JUMANJI"),
     ("batch maze", "Jumanji maze without resets", "JUMANJI"),
     ("batch maze", "Jumanji maze in scan", "JUMANJI"),

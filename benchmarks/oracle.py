@@ -1,5 +1,7 @@
-"""Tour lengths from TSPLIB's formulas, and exact search. They share no code with the package."""
+"""Lengths from TSPLIB's formulas, and exact search. They share no code with the package."""
 
+import functools
+import itertools
 import math
 
 
@@ -61,3 +63,42 @@ def shortest_length(problem):
     for first in [0] if not problem.open_path else cities if problem.start is None else [problem.start]:
         extend(first, (1 << problem.cities) - 1 ^ 1 << first, 0.0)
     return best
+
+
+def _route_length(problem, route):
+    stops = [problem.depot, *route, problem.depot]
+    return math.fsum(distance(problem.stops, a, b) for a, b in zip(stops, stops[1:], strict=False))
+
+
+def _keeps_limits(problem, route):
+    light = math.fsum(problem.demands[list(route)]) <= problem.capacity * (1 + 1e-12)
+    return light and _route_length(problem, route) <= (problem.longest_route or math.inf) * (1 + 1e-12)
+
+
+def routes_length(problem, routes):
+    served = sorted([problem.depot, *(stop for route in routes for stop in route)])
+    assert served == list(range(len(problem.demands))), "not every customer once"
+    assert all(_keeps_limits(problem, route) for route in routes), "a route passes a limit"
+    assert len(routes) <= (problem.vehicles or math.inf), "too many routes"
+    return math.fsum(_route_length(problem, route) for route in routes)
+
+
+def shortest_routes_length(problem):
+    """Over every order of every set of customers, and every partition into such sets."""
+    customers = frozenset(range(len(problem.demands))) - {problem.depot}
+    single = {}
+    for size in range(1, len(customers) + 1):
+        for chosen in itertools.combinations(customers, size):
+            if math.fsum(problem.demands[list(chosen)]) <= problem.capacity * (1 + 1e-12):
+                best = min(itertools.permutations(chosen), key=lambda route: _route_length(problem, route))
+                if _keeps_limits(problem, best):
+                    single[frozenset(chosen)] = _route_length(problem, best)
+
+    @functools.cache
+    def cover(left, vehicles):
+        if not left or not vehicles:
+            return math.inf if left else 0.0
+        fitting = [route for route in single if min(left) in route and route <= left]
+        return min((single[route] + cover(left - route, vehicles - 1) for route in fitting), default=math.inf)
+
+    return cover(customers, problem.vehicles or len(customers))

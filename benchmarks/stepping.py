@@ -72,6 +72,27 @@ def batch(name, given=None, **options):
     return rate(work, 1000 * BATCH)
 
 
+def _routes():
+    """Legal whatever the demands, since any four of them fit."""
+    return [stop for first in range(1, CITIES + 1, 4) for stop in (*range(first, CITIES + 1)[:4], 0)]
+
+
+def batch_of_routes():
+    import gymnasium
+
+    env = gymnasium.make_vec("formicary:formicary/CVRP-v0", num_envs=BATCH, customers=CITIES, capacity=40)
+    moves = np.tile(np.array(_routes())[:, None], BATCH)
+
+    def work():
+        for _ in range(16):
+            env.reset()
+            for actions in moves:
+                terminated = env.step(actions)[2]
+            assert terminated.all()
+
+    return rate(work, 16 * moves.size)
+
+
 def jumanji(problem, scan=False):
     """Call by call, every episode ends in one batched reset; so it does in a "whole" `scan`, which also
     hands back every observation. A "bare" one does neither."""
@@ -82,6 +103,11 @@ def jumanji(problem, scan=False):
     if problem == "tsp":
         env = library.environments.TSP(UniformGenerator(CITIES))
         moves = np.tile(np.arange(CITIES)[:, None], BATCH)
+    elif problem == "cvrp":
+        from jumanji.environments.routing.cvrp.generator import UniformGenerator as Customers
+
+        env = library.environments.CVRP(Customers(CITIES, max_capacity=40, max_demand=9))
+        moves = np.tile(np.array(_routes())[:, None], BATCH)
     else:
         env, moves = library.make("Maze-v0"), generator.integers(4, size=(100, BATCH))
     reset, step = jax.jit(jax.vmap(env.reset)), jax.jit(jax.vmap(env.step))
@@ -163,6 +189,9 @@ CASES = {
     "Jumanji TSP": lambda: jumanji("tsp"),
     "Jumanji TSP in scan": lambda: jumanji("tsp", scan="whole"),
     "Jumanji TSP in a bare scan": lambda: jumanji("tsp", scan="bare"),
+    "batch CVRP": batch_of_routes,
+    "Jumanji CVRP": lambda: jumanji("cvrp"),
+    "Jumanji CVRP in scan": lambda: jumanji("cvrp", scan="whole"),
     "Jumanji maze": lambda: jumanji("maze"),
     "Jumanji maze without resets": lambda: jumanji("maze", scan="no resets"),
     "Jumanji maze in scan": lambda: jumanji("maze", scan="whole"),

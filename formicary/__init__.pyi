@@ -10,6 +10,7 @@ from .core.checks import InputError as InputError
 from .core.compiled import compiled_methods as compiled_methods
 from .core.options import Option as Option
 from .core.registry import register as register
+from .envs.cvrp.problem import CVRP as CVRP
 from .envs.foraging.problem import Foraging as Foraging
 from .envs.grid.problem import Gridworld as Gridworld
 from .envs.loading import load as load

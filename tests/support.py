@@ -46,6 +46,13 @@ def random_tsp(kind, cities, seed):
     return TSP(matrix=matrix if kind == "asymmetric" else matrix + matrix.T)
 
 
+def random_cvrp(kind, customers, seed, **limits):
+    """Its depot is any stop, and a few demands are 0."""
+    generator = np.random.default_rng(seed)
+    demands, depot = generator.integers(0, 10, customers), int(generator.integers(customers + 1))
+    return formicary.CVRP(random_tsp(kind, customers + 1, seed), demands, 15, depot, **limits)
+
+
 def cli(*arguments, ranks=0, **environment):
     return subprocess.run(
         command(*arguments, ranks=ranks),

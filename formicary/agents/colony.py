@@ -1,7 +1,7 @@
 """What all colonies have in common."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,15 +22,17 @@ class Offer(NamedTuple):
 class Pool(list[Any]):
     """What several colonies have heard alike. Whatever follows from it is worked out once for all."""
 
-    outcome: Any = None
+    def __init__(self, heard: Iterable[Any]) -> None:
+        super().__init__(heard)
+        self.outcomes: dict[str, Any] = {}
 
 
 def once_for_all[Value](heard: Sequence[Any], work_out: Callable[[], Value]) -> Value:
     if not isinstance(heard, Pool):
         return work_out()
-    if heard.outcome is None:
-        heard.outcome = work_out()
-    return heard.outcome
+    if (question := work_out.__qualname__) not in heard.outcomes:
+        heard.outcomes[question] = work_out()
+    return heard.outcomes[question]
 
 
 class Colony(Learner):
@@ -86,9 +88,12 @@ class Colony(Learner):
 
     def combine(self, offers: Sequence[Offer], unanimous: bool) -> None:
         """Take the best of some offers, its own among them. If `unanimous`, all do the same."""
-        cost, solution = once_for_all(offers, lambda: min(offers, key=lambda offer: offer.cost))
-        if cost < self.cost:
-            self.welcome(solution, cost, adopt=True)
+        leader = self._cheapest(offers)
+        if leader.cost < self.cost:
+            self.welcome(leader.solution, leader.cost, adopt=True)
+
+    def _cheapest(self, offers: Sequence[Offer]) -> Offer:
+        return once_for_all(offers, lambda: min(offers, key=lambda offer: offer.cost))
 
     def slots_in_area(self) -> Array:
         """A mask of the values of the table that belong to the colony's area."""

@@ -60,6 +60,11 @@ class Algorithm(ABC):
         return {"iterations": 1000}
 
     @property
+    def follows_clock(self) -> bool:
+        """Whether, under a time limit, its learners are told how many iterations they can `expect`."""
+        return False
+
+    @property
     def searches_locally(self) -> bool:
         return getattr(self, "local_search", None) not in (None, "none")
 
@@ -106,6 +111,9 @@ class Learner(ABC):
     @abstractmethod
     def iterate(self, iterations: int = 1) -> Array:
         """Run whole iterations, and return the learner's cost after each."""
+
+    def expect(self, iterations: int) -> None:  # noqa: B027
+        """About so many more iterations fit into the time limit. The run file keeps each such estimate."""
 
     def reconsider(self) -> None:  # noqa: B027
         """Bring `best` and `cost` up to date after a sync, if they follow from a table."""

@@ -9,7 +9,7 @@ class AlgorithmOptions(TypedDict, total=False):
     algorithm: Annotated[
         Each[str | Any],
         Option(
-            "focused, acs, as, mmas or wolf; on a grid acs or q-learning; "
+            "focused, acs, as, mmas or wolf; for routing annealing; on a grid acs or q-learning; "
             "in foraging foragers; in training q-learning or wolf-phc; or one that is registered.",
             metavar="NAME",
         ),
@@ -24,7 +24,11 @@ class AlgorithmOptions(TypedDict, total=False):
         Option("Initial pheromone; 1/L is one over a greedy walk's cost.", 1e-200, 1e200),
     ]
     local_search: Annotated[
-        Each[str], Option("none; for a TSP 2opt, oropt, 3opt or lk; or own, a problem's own.")
+        Each[str],
+        Option("none; for a TSP 2opt, oropt, 3opt or lk; for routing ruin; or own, a problem's own."),
+    ]
+    cooling: Annotated[
+        Each[int], Option("annealing: iterations of each. Default: ever more, or to fit the seconds.", 1)
     ]
     deposit: Annotated[Each[str], Option("mmas: iteration, best or alternate. Grid: distance or path.")]
     restart: Annotated[

@@ -10,14 +10,17 @@ DEFAULT_PROBLEM = "meadow"
 
 
 @functools.cache
-def catalogue() -> list[dict[str, str]]:
-    """One row for each TSPLIB instance: file, cities, optimum, fingerprint and sha256."""
-    with (FOLDER / "optima.csv").open(newline="") as file:
+def catalogue(library: str = "tsplib") -> list[dict[str, str]]:
+    """One row for each instance: file, cities, optimum (for CVRPLIB, the best known) and fingerprint. Those
+    of TSPLIB also have the sha256 of the file."""
+    with (FOLDER / "optima" / f"{library}.csv").open(newline="") as file:
         return list(csv.DictReader(file))
 
 
-def published_optimum(cities: int, fingerprint: Callable[[], str]) -> float | None:
+def published_optimum(cities: int, fingerprint: Callable[[], str], library: str = "tsplib") -> float | None:
     same_size = {
-        row["fingerprint"]: float(row["optimum"]) for row in catalogue() if int(row["cities"]) == cities
+        row["fingerprint"]: float(row["optimum"])
+        for row in catalogue(library)
+        if int(row["cities"]) == cities
     }
     return same_size.get(fingerprint()) if same_size else None

@@ -6,6 +6,7 @@ import gymnasium
 
 from formicary.core import registry
 from formicary.core.options import Option
+from formicary.envs.cvrp.options import RoutingOptions, RoutingScore
 from formicary.envs.foraging.options import ForagingOptions, ForagingScore
 from formicary.envs.grid.options import GridOptions, GridScore
 from formicary.envs.registration import register_environment
@@ -14,21 +15,24 @@ from formicary.envs.tsp.options import TourOptions, TourScore
 
 _ENVIRONMENTS = {
     "tsp": "formicary/TSP-v0",
+    "cvrp": "formicary/CVRP-v0",
     "grid": "formicary/Gridworld-v0",
     "foraging": "formicary/Foraging-v0",
 }
 
 
-class LoadOptions(TourOptions, GridOptions, ForagingOptions, EnvironmentOptions, total=False):
+class LoadOptions(TourOptions, RoutingOptions, GridOptions, ForagingOptions, EnvironmentOptions, total=False):
     """For editors. What a family takes at run time is what its `read` does."""
 
     kind: Annotated[
         str,
-        Option("The family, where a file does not say: tsp, grid, foraging, env or one that is registered."),
+        Option(
+            "The family, if a file does not say: tsp, cvrp, grid, foraging, env or one that is registered."
+        ),
     ]
 
 
-class Scores(TourScore, GridScore, ForagingScore, TrainingScore):
+class Scores(TourScore, RoutingScore, GridScore, ForagingScore, TrainingScore):
     """For editors."""
 
 

@@ -2,8 +2,8 @@
 
 PAPER, INK, WALL_GREY, GOAL_GREEN, PHEROMONE_AMBER = "#ffffff", "#22272e", "#444c56", "#2da44e", "#e8890c"
 NEST_BROWN = "#b08968"
-_COLONIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e6ab02", "#56b4e9", "#7b3294", "#8c510a")
+COLONY_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e6ab02", "#56b4e9", "#7b3294", "#8c510a")
 
 
 def colony_colour(index: int) -> str:
-    return _COLONIES[index % len(_COLONIES)]
+    return COLONY_COLOURS[index % len(COLONY_COLOURS)]

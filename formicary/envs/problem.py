@@ -144,6 +144,7 @@ class Problem(ABC):
     default_candidates: ClassVar[int | None] = None
     walks_are_solutions: ClassVar[bool] = True  #: and so any ant algorithm suits it
     cost_label: ClassVar[str] = "cost"
+    optimum_label: ClassVar[str] = "optimum"
     cost_scale: ClassVar[str] = "linear"  #: of charts; or "log"
     not_compared: ClassVar[tuple[str, ...]] = ("cost",)  #: numbers of a score that a study leaves out
     least_cost: ClassVar[float] = 0.0
@@ -250,6 +251,10 @@ class Problem(ABC):
     def as_answer(self, solution: Array) -> Array:
         return solution
 
+    def listing(self, score: Mapping[str, Any]) -> dict[str, list[Any]]:
+        """The answer for people to read, if it is short: sequences, each under a title."""
+        return {}
+
     def as_policy(self, solution: Array) -> Array:
         raise InputError(f"{self.name} has no policy; ask for best")
 
@@ -275,6 +280,12 @@ class Problem(ABC):
 
     def fields(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}  # type: ignore[arg-type]
+
+    def is_like(self, other: Any) -> bool:
+        return type(other) is type(self) and all(
+            own.is_like(theirs) if isinstance(own, Problem) else np.array_equal(own, theirs)
+            for own, theirs in zip(self.fields().values(), other.fields().values(), strict=True)
+        )
 
     def replace(self, **changes: Any) -> Self:
         return type(self)(**{**self.fields(), **changes})

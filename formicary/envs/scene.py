@@ -18,6 +18,7 @@ class Points(NamedTuple):
 class Edges(NamedTuple):
     xy: Array  #: (points, 2); an edge to a NaN is not drawn
     ends: Array  #: (edges, 2): rows of `xy`
+    kinds: Array | None = None  #: for each, a number; the edges of one number have one colour
 
 
 class Cells(NamedTuple):

@@ -59,7 +59,8 @@ def agreed_problem(transport: Threads, problem: Any, shaping: Mapping[str, Any])
     files = {
         name: source
         for name, source in sources.items()
-        if name in ("problem", "matrix", "heuristic", "pheromone") and isinstance(source, str | os.PathLike)
+        if name in ("problem", "matrix", "heuristic", "pheromone", "initial")
+        and isinstance(source, str | os.PathLike)
     }
     insist_on_agreement(transport, lambda: {"problem": sorted(files)})
     if not files:

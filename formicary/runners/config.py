@@ -33,6 +33,8 @@ class Config:
     #: How colonies share, from each of some iterations on. Only a branch has more than one entry.
     eras: tuple[tuple[int, Sharing], ...]
     stop: Stop
+    #: Estimates under a time limit: after some iteration, how many more will fit. Replays follow them too.
+    forecasts: tuple[tuple[int, int], ...] = ()
 
     def sharing_at(self, iteration: int) -> Sharing:
         return next(sharing for start, sharing in reversed(self.eras) if start <= max(iteration, 0))
@@ -46,6 +48,7 @@ class Config:
                 "colonies": list(map(catalogue.settings_of, self.colonies)),
                 "eras": [{"from": start, **sharing.describe()} for start, sharing in self.eras],
                 "stop": {**vars(self.stop), "rule": rule},
+                "forecasts": self.forecasts,
             }
         )
 
@@ -54,7 +57,8 @@ class Config:
         saved = json.loads(text)
         colonies = tuple(catalogue.make_algorithm(problem, colony) for colony in saved["colonies"])
         eras = tuple((era.pop("from"), Sharing(**era)) for era in saved["eras"])
-        return cls(saved["seed"], saved["candidates"], colonies, eras, Stop(**saved["stop"]))
+        forecasts = tuple(map(tuple, saved.get("forecasts", ())))
+        return cls(saved["seed"], saved["candidates"], colonies, eras, Stop(**saved["stop"]), forecasts)
 
     def options(self) -> dict[str, Any]:
         """The settings in force, under the names of their options."""

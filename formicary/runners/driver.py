@@ -8,6 +8,7 @@ import numpy as np
 
 from formicary.core.compiled.clock import abandon_compiling, working_clock
 from formicary.runners.config import Config
+from formicary.runners.forecasting import Forecaster
 from formicary.runners.history import FULL_ROWS, History
 from formicary.runners.result import Interrupted, Result
 from formicary.runners.run import Run
@@ -75,7 +76,9 @@ class Driver:
         run, sitting = self.run, self._sitting
         sitting.signals.nothing_to_save = False
         stopped, seconds = self._stop_reason(), min(run.transport.together(self._clock))
+        forecaster = Forecaster(run.progress, seconds)
         while not stopped:
+            run.config = forecaster.revised(run.config, run.progress)
             run.synchronise()
             reports = self._take_stride(seconds)
             seconds, stopped = run.progress.seconds, self._stop_reason()
@@ -182,6 +185,7 @@ class Driver:
 
         def write() -> float:
             assert writer is not None
+            writer.configure(self.run.config)
             writer.save(
                 History.joined([History.empty(self.run.count), *self._unsaved]), checkpoint, best, stopped
             )

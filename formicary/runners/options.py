@@ -53,7 +53,7 @@ class SessionOptions(TypedDict, total=False):
     tour: Annotated[
         str | Any,
         Option(
-            "Write the answer to a new .csv, .tsv, .json, .geojson, .gpx or TSPLIB .tour file.",
+            "Write the answer to a new .csv, .tsv, .json, .geojson, .gpx, TSPLIB .tour or CVRPLIB .sol file.",
             metavar="FILE",
         ),
     ]

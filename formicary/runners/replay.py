@@ -51,6 +51,8 @@ class Replay:
         newer.problem = self.problem
         self.close()
         self._take(newer)
+        if vars(self).pop("config", None) and "_run" in vars(self):  # it may have new forecasts
+            self._run.config = self.config
 
     def close(self) -> None:
         self.file.close()

@@ -123,12 +123,17 @@ class Result(Scores):
         figures = []
         for name, value in self.score.items():
             if name == "gap" and value is not None:
-                figures.append(f"{value:.3f}% above the optimum")
+                figures.append(f"{value:.3f}% above the {self.problem.optimum_label}")
             elif isinstance(value, int | float):
                 figures.append(f"{name.replace('_', ' ')} {value:,.{15 if isinstance(value, int) else 7}g}")
             elif name == "unit" and value and figures:
                 figures[-1] += f" {value}"
         return f"{self.problem.name}: {', '.join(figures)}"
+
+    def listing(self, most: int) -> dict[str, list[Any]]:
+        """The answer's sequences by title, unless they have more than so many entries."""
+        listed = self.problem.listing(self.score)
+        return listed if sum(map(len, listed.values())) <= most else {}
 
     def effort(self) -> str:
         solutions = f"{self.solutions:,} {self.problem.solutions_label}"

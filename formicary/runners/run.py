@@ -97,13 +97,16 @@ class Run:
     def horizon(self) -> int:
         """How many iterations may run in one stride without passing a sync."""
         now = self.progress.iteration
-        next_era = min((start - now for start, _ in self.config.eras if start > now), default=NEVER)
-        return max(1, min(next_era, self.config.sharing_at(now).horizon(self.progress)))
+        changes = (start - now for start, _ in (*self.config.eras, *self.config.forecasts) if start > now)
+        return max(1, min(min(changes, default=NEVER), self.config.sharing_at(now).horizon(self.progress)))
 
     def advance(self, iterations: int, report: Callable[[], Any] = lambda: None) -> Stride:
         sharing = self.config.sharing_at(self.progress.iteration)
+        expected = dict(self.config.forecasts).get(self.progress.iteration)
 
         def work(index: int) -> tuple[Array, Any]:
+            if expected:
+                self.colonies[index].expect(expected)
             return self.colonies[index].iterate(iterations), sharing.sense(self.colonies[index])
 
         by_rank = self.transport.together(lambda: (self._each(work, self.colonies), report()))

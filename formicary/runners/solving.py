@@ -135,7 +135,8 @@ def _with_stop(saved: Replay, asked: Mapping[str, Any], reached: int) -> Config:
         stop = dataclasses.replace(
             config.stop, target=config.stop.target if stop.target is None else stop.target
         )
-    return dataclasses.replace(config, stop=stop)
+    made = tuple(forecast for forecast in config.forecasts if forecast[0] < reached)
+    return dataclasses.replace(config, stop=stop, forecasts=made)
 
 
 def _with_sharing(config: Config, asked: Mapping[str, Any], at: int) -> Config:

@@ -13,10 +13,13 @@ from scipy import ndimage
 import formicary
 from benchmarks import oracle
 from formicary import InputError
-from tests.support import CASES, third_party
+from tests.support import CASES, random_cvrp, third_party
 
 TSP, GRID = "formicary/TSP-v0", "formicary/Gridworld-v0"
+ROUTING = "formicary/CVRP-v0"
 SETUPS = [
+    (ROUTING, {"customers": 5}),
+    (ROUTING, {"problem": random_cvrp("asymmetric", 5, 0, vehicles=3, longest_route=200)}),
     (TSP, {"cities": 6}),
     (TSP, {"cities": 9, "layout": "clustered", "reward": "final"}),
     (TSP, {"problem": CASES / "asymmetric.atsp"}),
@@ -46,7 +49,7 @@ def test_a_vector_env_matches_single_envs(name, options, observation, mode):
         if (outcome := b.get("length", b.get("cost"))) is not None:
             # A single env has placeholders until its episode terminates, and a batch has masks.
             known = np.isfinite(outcome) & b.get("_length", b.get("_cost"))
-            names = b.keys() & {"length", "cost", "tour", "gap"}
+            names = b.keys() & {"length", "cost", "tour", "gap", "vehicles"}
             b = {key: value for key, value in b.items() if known.any() or key.lstrip("_") not in names}
             b |= {f"_{name}": known for name in names if known.any()}
         assert a.keys() == b.keys()

@@ -13,6 +13,7 @@ from formicary import InputError
 
 TSP, GRID = "formicary/TSP-v0", "formicary/Gridworld-v0"
 SETUPS = [
+    ("formicary/CVRP-v0", {"customers": 5, "trail": True}),
     (TSP, {"cities": 6}),
     (TSP, {"problem": "garden", "trail": True}),
     (GRID, {"trail": True}),

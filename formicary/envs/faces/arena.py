@@ -301,9 +301,7 @@ class Arena:
 
     def show_pheromone(self, colony: Any) -> None:
         problem = self.task.problem_of(0)
-        if colony is not None and not all(
-            map(np.array_equal, colony.problem.fields().values(), problem.fields().values(), strict=False)
-        ):
+        if colony is not None and not problem.is_like(colony.problem):
             raise InputError(f"the colony's problem, {colony.problem!r}, is not the environment's")
         self.colony = colony
 

@@ -20,7 +20,7 @@ from formicary.core.checks import Array, InputError, PathLike, at_most
 MAX_FILE_BYTES = 2**30
 _HEAD_BYTES = 1 << 20
 _BLOCK_BYTES = 1 << 22
-_SUFFIXES = ("", ".tsp", ".atsp", ".csv", ".tsv", ".txt", ".map")
+_SUFFIXES = ("", ".tsp", ".atsp", ".vrp", ".csv", ".tsv", ".txt", ".map")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 

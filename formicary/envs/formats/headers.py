@@ -20,6 +20,10 @@ _ROLES = {
         r"load|tw ?\w{0,5}|(open|clos)(e|es|s|ing)?( time)?|(start|end) time|after|before|one ?way|directed",
         r"demands?|capacity|vehicles?|earliest|latest|deadline|due|ready|window|precedence|predecessors?",
     ),
+    "demand": (r"qty|kg|units", r"demands?|loads?|quantity|weight|volume|pallets|parcels|packages|boxes"),
+    "capacity": (r"capacity", r"capacity"),
+    "service": (r"duration", r"service|dwell"),
+    "depot": (r"(is )?depot", r"(?!)"),
     "name": (r"name|label", r"name"),
     "place": (r"city|place|town|location|stop|site|address|customer|client|station", r"(?!)"),
     "id": (r"id|node|number|no|nr", r"id"),
@@ -60,7 +64,7 @@ def columns_for(role: str, header: Sequence[str]) -> list[int]:
     }
     exact = [column for column, words in named.items() if re.fullmatch(whole, " ".join(words))]
     mentions = [column for column, words in named.items() if any(re.fullmatch(word, each) for each in words)]
-    return sorted({*exact, *mentions}) if role in ("cost", "constraint") else exact or mentions
+    return sorted({*exact, *mentions}) if role in ("cost", "constraint", "demand") else exact or mentions
 
 
 def has_pair(header: Sequence[str], pair: tuple[str, str]) -> bool:

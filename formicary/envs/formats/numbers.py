@@ -92,3 +92,8 @@ def spreadsheet_text(text: str) -> str:
     """Text that a spreadsheet will not take for a formula."""
     risky = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
     return f"'{text}" if risky else text
+
+
+def whole_if_so(value: float) -> int | float:
+    """So that it is written without a point."""
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value

@@ -1,6 +1,7 @@
 """Candidate lists: the few edges out of each city that carry pheromone."""
 
 import functools
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse, spatial
@@ -14,6 +15,13 @@ _ROWS_AT_ONCE = 256
 _ALWAYS_NEAREST = 3
 _LENGTH_SHARE = 1e-9  #: breaks ties of heat
 _MOST_JITTER = 1e-6  #: as a share of the length itself, where a matrix mixes scales
+
+
+class CandidateEdges(NamedTuple):
+    heads: Array  #: (cities, k), nearest first
+    lengths: Array
+    reverse: Array  #: for each slot, that of the same edge from its other end, or itself
+    heuristic: Array
 
 
 class Neighbourhood:
@@ -108,15 +116,24 @@ class Neighbourhood:
             chosen[dummy] = shuffled[np.argsort(self.costs.tolls[0, shuffled], kind="stable")[:count]]
         return chosen
 
-    def nearest_first(self, chosen: Array) -> tuple[Array, Array]:
-        """Candidates in order, and their lengths. They may come from a file, so they are checked."""
+    def edges(self, chosen: Array) -> CandidateEdges:
+        """The candidates may come from a file, so they are checked."""
         tails = np.arange(self.cities + (self.costs.dummy != NONE))[:, None]
         fits = chosen.shape[:-1] == (len(tails),) and 0 <= chosen.min() <= chosen.max() < len(tails)
         if not fits or (len(tails) > 1 and (chosen == tails).any()):
             raise InputError("the saved candidates do not fit their problem")
         lengths = edge_lengths(self.costs, tails, chosen)
         ranks = lengths.argsort(axis=1, kind="stable")
-        return np.take_along_axis(chosen, ranks, 1).astype(np.uint32), np.take_along_axis(lengths, ranks, 1)
+        heads, lengths = (
+            np.take_along_axis(chosen, ranks, 1).astype(np.uint32),
+            np.take_along_axis(lengths, ranks, 1),
+        )
+        reverse = np.arange(heads.size, dtype=np.uint32)
+        if self.costs.symmetric:
+            _find_reverse_edges(heads, lengths, reverse)
+        # 1/d, scaled within each row, which leaves every choice as it was and never overflows.
+        softened = np.maximum(lengths, 1e-3 * (np.median(lengths) or lengths.mean()) or 1.0)
+        return CandidateEdges(heads, lengths, reverse, softened[:, :1] / softened)
 
 
 def _jittered(points: Array) -> Array:
@@ -174,7 +191,7 @@ def _choose(nearest: Array, offsets: Array, bridges: Array, first: int, wanted: 
 
 
 @kernel
-def find_reverse_edges(candidates: Array, lengths: Array, reverse: Array) -> None:
+def _find_reverse_edges(candidates: Array, lengths: Array, reverse: Array) -> None:
     """Point each slot at the slot of the same edge from its other end, where there is one."""
     width = candidates.shape[1]
     for city in range(len(candidates)):

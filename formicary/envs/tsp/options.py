@@ -6,21 +6,12 @@ from typing import Annotated, Any, TypedDict
 from formicary.core.options import Entry, Option
 
 
-class TourOptions(TypedDict, total=False):
+class PlaceOptions(TypedDict, total=False):
     distance: Annotated[
         str, Option("euclidean (unrounded) or great-circle, whatever the file says.", metavar="METRIC")
     ]
-    start: Annotated[str | Any, Option("The first city, by name or zero-based number.", metavar="CITY")]
-    end: Annotated[str | Any, Option("The last city; makes the route an open path.", metavar="CITY")]
-    open_path: Annotated[bool, Option("Do not return to the first city.", flag="--open")]
     matrix: Annotated[
         str | Any, Option("The distances between the stops, such as OSRM's reply.", metavar="FILE")
-    ]
-    heuristic: Annotated[
-        str | Any, Option("A heat map (cities, cities) to use in place of 1 / distance.", metavar="FILE.npy")
-    ]
-    pheromone: Annotated[
-        str | Any, Option("A heat map by which the first pheromone is laid.", metavar="FILE.npy")
     ]
     names: Annotated[str, Option("The column that names the cities.", metavar="COLUMN")]
     ignore: Annotated[
@@ -30,9 +21,21 @@ class TourOptions(TypedDict, total=False):
     directed: Annotated[bool, Option("Whether listed edges are one-way.", flag="--directed/--undirected")]
 
 
+class TourOptions(PlaceOptions, total=False):
+    start: Annotated[str | Any, Option("The first city, by name or zero-based number.", metavar="CITY")]
+    end: Annotated[str | Any, Option("The last city; makes the route an open path.", metavar="CITY")]
+    open_path: Annotated[bool, Option("Do not return to the first city.", flag="--open")]
+    heuristic: Annotated[
+        str | Any, Option("A heat map (cities, cities) to use in place of 1 / distance.", metavar="FILE.npy")
+    ]
+    pheromone: Annotated[
+        str | Any, Option("A heat map by which the first pheromone is laid.", metavar="FILE.npy")
+    ]
+
+
 class TourScore:
-    length = Entry[float]("TSP: the route's length.")
-    unit = Entry[str | None]("TSP: the unit of the length, if it is known.")
-    gap = Entry[float | None]("TSP: percent above the published optimum, if there is one.")
+    length = Entry[float]("TSP and routing: the length of all that is travelled.")
+    unit = Entry[str | None]("TSP and routing: the unit of the length, if it is known.")
+    gap = Entry[float | None]("TSP and routing: percent above the best published length, if any.")
     tour = Entry[list[int]]("TSP: the route, zero-based in the order of the input.")
     names = Entry[list[str]]("TSP: the route by name, if the cities have names.")

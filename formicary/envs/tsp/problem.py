@@ -14,6 +14,7 @@ from formicary.core.checks import Array, InputError, PathLike, at_most, one_of, 
 from formicary.core.compiled.clock import Deadline
 from formicary.core.registry import register
 from formicary.envs.formats.files import Source
+from formicary.envs.formats.numbers import whole_if_so
 from formicary.envs.problem import CLEAR, NONE, POSSIBLE, Problem, QuickStart, Terrain, share_out
 from formicary.envs.regions import split_plane
 from formicary.envs.scene import Edges, Points, Scene
@@ -24,7 +25,7 @@ from formicary.envs.tsp.options import TourOptions
 from formicary.envs.tsp.rules import TourRules
 
 if TYPE_CHECKING:
-    from formicary.envs.tsp.neighbours import Neighbourhood
+    from formicary.envs.tsp.neighbours import CandidateEdges, Neighbourhood
 
 MAX_SLOTS = 400_000_000
 
@@ -89,23 +90,23 @@ class TSP(Problem):
         for what, column in (("coordinates", self.coordinates), ("names", self.city_names)):
             if column is not None and len(column) != self.cities:
                 raise InputError(f"there are {self.cities} cities but {len(column)} {what}")
-        for label, heat in self._heat_maps.items():
+        for label, heat in self.heat_maps.items():
             from formicary.envs.tsp.heat import checked_heat
 
             settle(label, checked_heat(heat, self.cities, label))
         for label in ("start", "end"):
             if getattr(self, label) is not None:
-                settle(label, self._city_number(label, getattr(self, label)))
+                settle(label, self.city_number(label, getattr(self, label)))
         if self.end is not None:
             settle("open_path", self.end != self.start)
             settle("end", self.end if self.open_path else None)
 
     @property
-    def _heat_maps(self) -> dict[str, Array]:
+    def heat_maps(self) -> dict[str, Array]:
         maps = {"heuristic": self.heuristic, "pheromone": self.pheromone}
         return {name: heat for name, heat in maps.items() if heat is not None}
 
-    def _city_number(self, label: str, city: int | str) -> int:
+    def city_number(self, label: str, city: int | str) -> int:
         if isinstance(city, str):
             city = tidy_name(city)
             count = (self.city_names or ()).count(city)
@@ -204,28 +205,30 @@ class TSP(Problem):
 
         return Neighbourhood(self.costs, None if self.matrix is not None else self.plane)
 
+    def candidate_edges(self, candidates: int | Array, spread: bool = False) -> CandidateEdges:
+        """So many for each city, or those of some saved lists."""
+        from formicary.envs.tsp import heat
+
+        if not isinstance(candidates, np.ndarray):
+            count = min(candidates, self.cities)
+            at_most("candidate edges", self.cities * count, MAX_SLOTS)
+            maps = [heat.as_graph(edges, self.cities) for edges in self.heat_maps.values()]
+            candidates = self.neighbourhood.candidates(
+                count, spread, sum(maps[1:], *maps[:1]) if maps else None
+            )
+        return self.neighbourhood.edges(candidates)
+
     def terrain(self, candidates: int | Array | None = None, spread: bool = False) -> Terrain:
         from formicary.envs.tsp import heat
-        from formicary.envs.tsp.neighbours import find_reverse_edges
 
         if self.infeasible_cost < math.inf:
             from formicary.envs.tsp.connectivity import refuse_impossible
 
             refuse_impossible(self)
-        if not isinstance(candidates, np.ndarray):
-            count = min(candidates or self.default_candidates, self.cities)
-            at_most("candidate edges", self.cities * count, MAX_SLOTS)
-            maps = [heat.as_graph(edges, self.cities) for edges in self._heat_maps.values()]
-            candidates = self.neighbourhood.candidates(
-                count, spread, sum(maps[1:], *maps[:1]) if maps else None
-            )
-        chosen, lengths = self.neighbourhood.nearest_first(candidates)
-        reverse = np.arange(chosen.size, dtype=np.uint32)
-        if self.costs.symmetric:
-            find_reverse_edges(chosen, lengths, reverse)
-        # 1/d, scaled within each row, which leaves every choice as it was and never overflows.
-        softened = np.maximum(lengths, 1e-3 * (np.median(lengths) or lengths.mean()) or 1.0)
-        heuristic, pheromone = softened[:, :1] / softened, None
+        chosen, lengths, reverse, heuristic = self.candidate_edges(
+            self.default_candidates if candidates is None else candidates, spread
+        )
+        pheromone = None
         if self.heuristic is not None:
             heuristic = heat.heuristic_of(self.heuristic, chosen, heuristic, self.cities)
         if self.pheromone is not None and self.cities > 1:
@@ -312,8 +315,7 @@ class TSP(Problem):
         """A route's length, and its gap in percent where the optimum is known."""
         length = self.length(tour)
         gap = 100 * (length / self.optimum - 1) if self.optimum else None
-        whole = length.is_integer() and length < 2**53
-        return {"length": int(length) if whole else length, "unit": self.unit, "gap": gap}
+        return {"length": whole_if_so(length), "unit": self.unit, "gap": gap}
 
     def describe_route(self, tour: Any) -> dict[str, Any]:
         described = {**self.describe(tour), "tour": np.asarray(tour).tolist()}
@@ -329,6 +331,9 @@ class TSP(Problem):
         return self.length(self.route(solution))
 
     as_answer = route
+
+    def listing(self, score: Mapping[str, Any]) -> dict[str, list[Any]]:
+        return {"Route": score.get("names", score["tour"])}
 
     def describe_slots(self, terrain: Terrain) -> Array:
         heads = terrain.rules.candidates.astype(np.int64)
@@ -347,8 +352,7 @@ class TSP(Problem):
     def answer_writer(self, path: PathLike) -> Callable[[dict[str, Any]], str]:
         from formicary.envs.tsp.formats.answers import writer_for
 
-        write = writer_for(self, path)
-        return lambda score: write(self, score["tour"])
+        return writer_for(self, path)
 
     def measure_answer(self, path: PathLike) -> dict[str, Any]:
         from formicary.envs.tsp.formats.sources import load_tour

@@ -20,7 +20,7 @@ from formicary.envs.tsp.problem import TSP
 from formicary.envs.tsp.rules import TourRules
 
 _LAYOUTS = ("uniform", "clustered")
-_UNIFORM, _CLUSTERED, _FIXED, _GIVEN = range(4)
+_UNIFORM, _CLUSTERED, FIXED, GIVEN = range(4)
 _FARTHEST = 1e38  #: of a generator's coordinates
 
 
@@ -65,9 +65,9 @@ class _TourWorld(NamedTuple):
         self.penalties[lane] = math.hypot(np.float64(right) - left, np.float64(high) - low) or 1.0
 
     def generate(self, lane: int, stream: Array) -> None:
-        if self.layout == _FIXED or lane >= len(self.points):
+        if self.layout == FIXED or lane >= len(self.points):
             return
-        if self.layout == _GIVEN:
+        if self.layout == GIVEN:
             self.take(lane, self.given[self.turns[lane] % len(self.given)])
             self.turns[lane] += len(self.points)
         else:
@@ -152,7 +152,7 @@ class TourTask(Task):
         if model.plane is not None:
             spots[0] = (model.plane - model.plane.min(axis=0)) / (np.ptp(model.plane, axis=0).max() or 1)
         self.reward_scale, penalty = _scale_and_penalty(model)
-        return model, model.costs.points[None], spots, np.array([penalty]), _FIXED, spots[:0]
+        return model, model.costs.points[None], spots, np.array([penalty]), FIXED, spots[:0]
 
     def _changing(
         self,
@@ -165,7 +165,7 @@ class TourTask(Task):
     ) -> tuple[Any, ...]:
         given, kind = np.zeros((0, 0, 2), np.float32), _LAYOUTS.index(one_of("layout", layout, _LAYOUTS))
         if coordinates is not None:
-            given, kind = _instances(coordinates).copy(), _GIVEN
+            given, kind = _instances(coordinates).copy(), GIVEN
             cities, self._bounds = given.shape[1], (float(given.min(initial=0)), float(given.max(initial=1)))
         at_most("cities in all", lanes * whole_number("cities", cities, 2, MAX_CITIES), MAX_NUMBERS // 10)
         points = np.zeros((1 if shared else lanes, cities, 2), np.float32)
@@ -174,13 +174,13 @@ class TourTask(Task):
                 raise InputError(f"generator must be a function of (random, count), not {generator!r}")
             given, kind, self.generator, self._bounds = (
                 points.copy(),
-                _GIVEN,
+                GIVEN,
                 generator,
                 (-_FARTHEST, _FARTHEST),
             )
         return TSP(np.eye(2)), points, points, np.ones(len(points)), kind, given
 
-    def _fitting(self, coordinates: Any, counts: set[int], origin: str) -> Array:
+    def fitting(self, coordinates: Any, counts: set[int], origin: str) -> Array:
         points = _instances(coordinates)
         if len(points) not in counts or points.shape[1] != self.actions:
             wanted = (max(counts), self.actions, 2)
@@ -190,11 +190,11 @@ class TourTask(Task):
     def give(self, chosen: Array, **instances: Any) -> None:
         if self.problem:
             raise InputError("coordinates cannot be given with a fixed problem")
-        _give(self.world, chosen, self._fitting(instances["coordinates"], {1, len(chosen)}, "coordinates"))
+        _give(self.world, chosen, self.fitting(instances["coordinates"], {1, len(chosen)}, "coordinates"))
 
     def supply(self, chosen: Array, random: np.random.Generator) -> None:
         if count := len(lanes := np.flatnonzero(chosen[: len(self.world.given)])):
-            self.world.given[lanes] = self._fitting(
+            self.world.given[lanes] = self.fitting(
                 self.generator(random, count), {count}, "what generator returns"
             )
 
@@ -256,6 +256,10 @@ class TourTask(Task):
         return lanes.at[:, HERE, None] * self.actions + np.arange(self.actions)
 
     def draw(self, lanes: Lanes, shown: range, mode: str, trail: Array | None, colony: Any) -> Array:
+        paths = [lanes.paths[lane, : lanes.at[lane, STEPS] + 1] for lane in shown]
+        return self.draw_paths(shown[0], paths, trail, colony)
+
+    def draw_paths(self, lane: int, paths: list[Array], trail: Array | None, colony: Any) -> Array:
         from formicary.envs.tsp.drawing import draw_tours
 
         edges, levels = np.zeros((2, 0), int), np.zeros(0)
@@ -265,8 +269,7 @@ class TourTask(Task):
             levels = (colony.pheromone - colony.pheromone.min()) / (np.ptp(colony.pheromone) or 1)
         elif trail is not None:
             edges, levels = np.array(np.divmod(np.flatnonzero(trail), self.actions)), trail[trail != 0]
-        paths = [lanes.paths[lane, : lanes.at[lane, STEPS] + 1] for lane in shown]
-        return draw_tours(self.problem_of(shown[0]), paths, edges, levels)
+        return draw_tours(self.problem_of(lane), paths, edges, levels)
 
 
 def _scale_and_penalty(problem: TSP) -> tuple[float, float]:

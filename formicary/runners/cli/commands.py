@@ -126,7 +126,7 @@ def show(path: str, tour: str | None, as_json: bool) -> None:
 @click.argument("tour")
 @as_json
 def length(problem: str, tour: str, as_json: bool, **given: Any) -> None:
-    """Measure TOUR: a tour file, or a list of the cities' numbers or names."""
+    """Measure TOUR: a tour file, a list of the cities' numbers or names, or routes, which it checks."""
     measured = formicary.load(problem, **given).measure_answer(tour)
     say(json.dumps(measured) if as_json else str(next(iter(measured.values()))), error=False)
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from formicary.sync.protocols import Progress
 
 _SECONDS_BETWEEN_LINES = 2.0
-_LONGEST_TOUR_SHOWN = 60
+_MOST_LISTED = 60
 
 
 def say(text: str, error: bool = True) -> None:
@@ -36,10 +36,10 @@ def settings_line(settings: Mapping[str, Any]) -> str:
 def show_result(result: Result, as_json: bool) -> None:
     if as_json:
         say(json.dumps(result.summary()), error=False)
-    lines = [result.headline()]
-    if 0 < len(stops := result.score.get("names") or result.score.get("tour", ())) <= _LONGEST_TOUR_SHOWN:
-        lines.append("Route: " + " > ".join(map(str, stops)))
-    lines.append(result.effort())
+    listed = [
+        f"{title}: {' > '.join(map(str, stops))}" for title, stops in result.listing(_MOST_LISTED).items()
+    ]
+    lines = [result.headline(), *listed, result.effort()]
     say("\n".join([*lines, f"Saved in {result.out}"]), error=as_json)
 
 

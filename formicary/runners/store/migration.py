@@ -15,6 +15,7 @@ from formicary.envs.tsp.costs import path_length
 from formicary.envs.tsp.problem import TSP
 from formicary.runners.run import Checkpoint
 
+VERSION = 1
 _CAPPED_FROM = 1e9  #: times a short edge
 
 

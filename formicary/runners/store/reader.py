@@ -57,7 +57,7 @@ class RunFile:
                 f"its format version is {version}, and this release reads up to {layout.VERSION}; "
                 "upgrade formicary"
             )
-        header = layout.read_header(file) if version == layout.VERSION else migration.read_header(file)
+        header = layout.read_header(file) if version > migration.VERSION else migration.read_header(file)
         if header["format"] != layout.FORMAT:
             raise InputError("this HDF5 file is not a formicary run")
         self.files.append(file)
@@ -127,8 +127,8 @@ class RunFile:
             return History.joined([History(**layout.read_values(file["history"])) for file in self.files])
 
     def is_current(self, iteration: int) -> bool:
-        """Whether a checkpoint is in the present format."""
-        return self.checkpoints[iteration].file.attrs["version"] == layout.VERSION
+        """Whether a checkpoint needs no migration."""
+        return self.checkpoints[iteration].file.attrs["version"] > migration.VERSION
 
     def checkpoint(self, iteration: int) -> Checkpoint:
         problem = None if self.is_current(iteration) else self.problem
@@ -161,6 +161,6 @@ class RunFile:
             best = layout.read_values(group)
             return (
                 best
-                if group.file.attrs["version"] == layout.VERSION
+                if group.file.attrs["version"] > migration.VERSION
                 else migration.upgraded_best(best, problem)
             )

@@ -127,7 +127,8 @@ class Writer:
             "serial": -1,
             "kind": type(problem).__name__,
         }
-        self._configure(header | {"parent": json.dumps(parent), "stopped": "unfinished"}, config)
+        self._header = header | {"parent": json.dumps(parent), "stopped": "unfinished"}
+        self.configure(config)
         if candidates is not None:
             self.keep_candidates(candidates)
         with self._next_file(self._next_part()) as file:
@@ -139,12 +140,13 @@ class Writer:
                 layout.write_checkpoint(file, checkpoint)
 
     def carry_on(self, saved: RunFile, config: Config) -> None:
-        self._configure(saved.attrs | {"kind": saved.kind}, config)
+        self._header = saved.attrs | {"kind": saved.kind}
+        self.configure(config)
         self._unpacked_parts, self._has_candidates = len(saved.files), bool(saved.everywhere("candidates"))
 
-    def _configure(self, header: Mapping[str, Any], config: Config) -> None:
+    def configure(self, config: Config) -> None:
         settings = {"config": config.to_json(), "settings": json.dumps(config.options())}
-        self._header = {**header, "version": layout.VERSION, **settings}
+        self._header |= {"version": layout.VERSION, **settings}
 
     def keep_candidates(self, candidates: Array) -> None:
         """They go into the next file, unless the run has its candidates already."""

@@ -47,7 +47,7 @@ def convergence(replays: Replay | Mapping[str, Replay], by: str = "iteration") -
             )
     problem = next(iter(runs.values())).problem
     if problem.optimum and all(replay.problem.optimum == problem.optimum for replay in runs.values()):
-        axes.axhline(problem.optimum, color=palette.INK, ls=":", lw=1, label=" optimum")
+        axes.axhline(problem.optimum, color=palette.INK, ls=":", lw=1, label=f" {problem.optimum_label}")
     axes.set(xlabel=by, ylabel=problem.cost_label, yscale=problem.cost_scale)
     if problem.cost_scale == "linear":
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))

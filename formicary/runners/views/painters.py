@@ -83,6 +83,8 @@ def solution(axes: Axes, scene: Scene) -> str:
     marks, legend = scene.solution, ""
     if isinstance(marks, Cells) and marks.kinds is not None:
         _paint(axes, marks, marks.kinds, marks.colours)
+    elif isinstance(marks, Edges) and marks.kinds is not None:
+        _paint(axes, marks, marks.kinds % len(palette.COLONY_COLOURS), palette.COLONY_COLOURS)
     elif not isinstance(marks, Cells) or marks.directions is None:
         _paint(axes, marks, np.zeros(count_of(marks), int), [palette.colony_colour(0)])
     elif marks.mask.size > _MOST_ARROWS:

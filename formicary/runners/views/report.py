@@ -70,7 +70,7 @@ def section(replay: Replay, pictures: Sequence[dict[str, Any]]) -> dict[str, Any
         **facts,
         "headline": result.headline(),
         "work": result.effort(),
-        "route": result.score.get("names", [])[:_MOST_STOPS_LISTED],
+        "listing": result.listing(_MOST_STOPS_LISTED),
         "convergence": embedded(figures.convergence(replay)),
     }
 

@@ -20,12 +20,14 @@ def _varies(table: Table, column: int) -> bool:
 
 
 def refuse_constraints(table: Table, others: Sequence[int] = ()) -> None:
-    """Columns that would make it another problem than one tour."""
+    """Columns that would make it another problem."""
     for column in (*headers.columns_for("constraint", table.header or []), *others):
         if not table.is_blank(column).all():
             raise InputError(
-                f"the column {table.name_of(column)} looks like a constraint, which a tour would not keep; "
+                f"the column {table.name_of(column)} looks like a constraint, which would not be kept; "
                 f"to do without it, pass --ignore {table.name_of(column)}"
+                + ", or --capacity for routes"
+                * (column in headers.columns_for("demand", table.header or []))
             )
 
 
@@ -103,6 +105,8 @@ def of_named_columns(table: Table, aside: Table | None, reading: Reading) -> TSP
     if not kept.any():
         raise InputError("no cities follow the header")
     table, aside = table.with_rows(kept), aside and aside.with_rows(kept)
+    table = reading.take_columns(table)
+    header, (pair, axes) = table.header or [], _axes(table)
 
     for column in headers.columns_for("height", header):
         if column not in axes and _varies(table, column):

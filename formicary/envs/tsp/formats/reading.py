@@ -1,10 +1,11 @@
 """The user's say in how a source is read."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from formicary.core.checks import InputError
+from formicary.envs.formats.tables import Table
 
 
 @dataclasses.dataclass
@@ -15,6 +16,8 @@ class Reading:
     open_path: bool
     options: dict[str, Any]
     stops: int = 0  #: how many there must be, if their matrix is given apart
+    #: Another family reads its own columns of a table of stops, and returns the rest.
+    take_columns: Callable[[Table], Table] = lambda table: table
 
     def take(self, option: str) -> Any:
         return self.options.pop(option, None)

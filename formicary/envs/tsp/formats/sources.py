@@ -100,7 +100,7 @@ def _measured(problem: TSP, distance: str) -> dict[str, Any]:
     return changes | ({"coordinates": problem.positions} if distance == "great-circle" else {})
 
 
-def read_problem(source: Any, options: dict[str, Any]) -> TSP:
+def read_problem(source: Any, options: dict[str, Any], take_columns: Any = None) -> TSP:
     route = {name: options.pop(name) for name in ("start", "end", "open_path") if name in options}
     heat = {name: options.pop(name) for name in ("heuristic", "pheromone") if name in options}
     distance, matrix = options.pop("distance", None), options.pop("matrix", None)
@@ -113,7 +113,7 @@ def read_problem(source: Any, options: dict[str, Any]) -> TSP:
         "cities", bool(route.get("open_path")) or route.get("end") not in (None, route.get("start")), options
     )
     roads = None if matrix is None else _roads(matrix, how)
-    how.stops = roads.cities if roads else 0
+    how.stops, how.take_columns = roads.cities if roads else 0, take_columns or how.take_columns
     problem = _read(Source(find(data.DEFAULT_PROBLEM)) if source is None else source, how, roads)
     changes = route | heat | ({} if distance is None else _measured(problem, distance))
     return problem.replace(**changes) if changes else problem

@@ -55,6 +55,7 @@ def without_positions(table: Table, roads: TSP, reading: Reading) -> TSP:
     """Stops that have only names or addresses."""
     table, aside = layouts.without_ignored(table, reading)
     _insist_on_count(len(table), roads)
+    table = reading.take_columns(table)
     places.refuse_constraints(table)
     names, own = places.names_in(table, (), reading), places.users_columns(table, (), aside)
     return _joined(roads.fields() | {"name": reading.name, "city_names": names, "columns": own}, roads, None)

@@ -67,7 +67,7 @@ def _is_prose(word: str, colon: bool, rest: str, after_keyword: bool, in_section
     return not (shouted or (after_keyword and (colon or rest.isdecimal())))
 
 
-class _Document:
+class Document:
     """A file's ``KEY: value`` lines, and where each section's numbers lie."""
 
     def __init__(self, text: str) -> None:
@@ -92,9 +92,10 @@ class _Document:
         if section:
             self.sections[section] = (begun, len(text))
 
-    def refuse_unknown(self) -> None:
+    def refuse_unknown(self, *heeded: str) -> None:
+        known = (*_HEEDED, *_REMARKS, *_SECTIONS, *heeded)
         for key in (*self.header, *self.sections):
-            if key not in (*_HEEDED, *_REMARKS, *_SECTIONS) and self.word(key) not in _NEUTRAL.get(key, ()):
+            if key not in known and self.word(key) not in _NEUTRAL.get(key, ()):
                 said = f"{key} {self.header.get(key, '')[:40]}".strip()
                 raise InputError(f"{said!r} is not supported, and ignoring it could solve another problem")
 
@@ -167,7 +168,7 @@ class _Document:
 
 def refuse_oversized(head: str) -> None:
     """By the start of a file, before the rest is read."""
-    document = _Document(head[: head.rfind("\n", 0, 100_000) + 1])
+    document = Document(head[: head.rfind("\n", 0, 100_000) + 1])
     if "DIMENSION" in document.header:
         explicit = document.word("EDGE_WEIGHT_TYPE") == "EXPLICIT"
         at_most(
@@ -178,11 +179,15 @@ def refuse_oversized(head: str) -> None:
 
 
 def parse_instance(text: str, name: str) -> TSP:
-    document = _Document(text)
+    document = Document(text)
     kind = document.word("TYPE", "TSP")
     if kind not in ("TSP", "ATSP"):
-        raise InputError(f"TYPE is {kind}, but only TSP and ATSP instances can be solved")
+        raise InputError(f"TYPE is {kind}, but only TSP, ATSP and CVRP instances can be solved")
     document.refuse_unknown()
+    return cities_in(document, name)
+
+
+def cities_in(document: Document, name: str) -> TSP:
     if "FIXED_EDGES_SECTION" in document.sections:
         ends = document.numbers("FIXED_EDGES_SECTION")
         if len(ends) >= 2:
@@ -208,7 +213,7 @@ def parse_instance(text: str, name: str) -> TSP:
 
 def parse_tour(text: str, node_numbers: Array | None = None) -> Array:
     """The first tour of a file, zero-based in the order of the instance's file."""
-    values = _Document(text).numbers("TOUR_SECTION")
+    values = Document(text).numbers("TOUR_SECTION")
     return positions(values[: np.append(values == -1, True).argmax()], node_numbers)
 
 
