@@ -40,8 +40,9 @@ def test_demands_that_cannot_be_packed_end_in_an_error():
         formicary.solve(problem, colonies=1)
 
 
-def test_missing_edges_are_avoided():
-    generator = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_missing_edges_are_avoided(seed):
+    generator = np.random.default_rng(seed)
     matrix = np.where(generator.random((8, 8)) < 0.45, np.inf, generator.integers(1, 99, (8, 8)))
     problem = CVRP(TSP(matrix=matrix), [3] * 7, 12)
     assert formicary.solve(problem, colonies=1).length == oracle.shortest_routes_length(problem) < np.inf

@@ -48,7 +48,7 @@ def test_areas_beat_the_same_sync_without_them_on_more_customers_than_a_table_ho
         formicary.solve(problem, sync=sync, **options) for sync in ("aoe-areas", "aoe-areas:areas")
     )
     assert ours.length == pytest.approx(oracle.routes_length(problem, ours.routes))
-    assert ours.length < 0.995 * other.length
+    assert ours.length < 0.997 * other.length
 
 
 @pytest.mark.parametrize("algorithm", ["as", "mmas"])

@@ -1,6 +1,6 @@
 """What the search reads of a routing problem, and never changes."""
 
-import functools
+import weakref
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,8 +60,17 @@ def _distances(costs: Costs, sweep: Array) -> Any:
     return _Measure(costs._replace(points=costs.points[sweep]))
 
 
-@functools.lru_cache(maxsize=1)
+_networks: weakref.WeakKeyDictionary[Terrain, Network] = weakref.WeakKeyDictionary()
+
+
 def network_of(problem: CVRP, terrain: Terrain) -> Network:
+    """All colonies of a run have the same."""
+    if terrain not in _networks:
+        _networks[terrain] = _new_network(problem, terrain)
+    return _networks[terrain]
+
+
+def _new_network(problem: CVRP, terrain: Terrain) -> Network:
     costs, heads, demands = problem.stops.costs, terrain.rules.candidates, problem.demands
     everyone, sweep = np.arange(len(heads)), problem.stops.neighbourhood.sweep
     outward = edge_lengths(costs, everyone[:, None], heads)
