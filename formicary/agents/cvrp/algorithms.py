@@ -32,7 +32,7 @@ class Annealing(Algorithm):
 
     def completed(self, problem: CVRP) -> Self:
         # Enough that an iteration outweighs its sync, whose cost grows with the customers.
-        usual = max(min(50 * problem.customers, 10_000), 3 * problem.customers)
+        usual = max(min(50 * problem.customers, 15_000), 3 * problem.customers)
         return dataclasses.replace(self, ants=self.ants or usual)
 
     @property

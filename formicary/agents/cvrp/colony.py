@@ -20,9 +20,11 @@ from formicary.envs.cvrp.routes import Routes
 
 _HOTTEST, _COLDEST = 1.5, 0.045  #: in typical distances between neighbours
 _ROUNDS_TO_MELT = 50  #: for each customer; an annealing with fewer begins cooler
-_REPAIR_EVERY, _REPAIR_FROM, _REPAIR_ROUNDS = 8, 0.95, 3
+_REVIEW_EVERY = 8  #: iterations, back from the end of an annealing: pheromone is laid and routes are repaired
+_REPAIR_FROM = 0.95  #: of an annealing's way, they are repaired in every iteration
+_REPAIR_ROUNDS = 3  #: for each customer of a route that passes a limit
 _LONGEST_ANNEALING = 0.002  #: in rounds, times the fourth power of the customers
-_EVAPORATION = 0.05
+_EVAPORATION = 0.2
 
 
 class RouteOffer(NamedTuple):
@@ -33,7 +35,7 @@ class RouteOffer(NamedTuple):
 
 @kernel
 def _lay_pheromone(candidates: Array, links: Array, area: Array, pheromone: Array, visits: Array) -> None:
-    """It is the share of late iterations that ended with an edge in use."""
+    """It tends to the share of the time in which an edge has lately been in use."""
     for stop in area:
         for rank in range(candidates.shape[1]):
             slot, other = stop * candidates.shape[1] + rank, candidates[stop, rank]
@@ -122,8 +124,9 @@ class AnnealingColony(RouteColony):
         stage = Stage(rounds, vehicles, hottest, _COLDEST, begin, end)
         routes = self._run(tour, others, self._customers_of(tour), self.prices, stage)
         self.present, self.solutions = routes.as_walk(), self.solutions + rounds
-        _lay_pheromone(self._network.candidates, routes.links(), self.area, self.pheromone, self.visits)
-        if cooling.left % _REPAIR_EVERY == 0 or end > _REPAIR_FROM:
+        if cooling.left % _REVIEW_EVERY == 0:
+            _lay_pheromone(self._network.candidates, routes.links(), self.area, self.pheromone, self.visits)
+        if cooling.left % _REVIEW_EVERY == 0 or end > _REPAIR_FROM:
             self._repair(routes)
 
     def _follow_pheromone(self, temperature: float) -> None:

@@ -20,7 +20,7 @@ class Part(NamedTuple):
 
 def _priced_lengths(routes: Routes, prices: Array) -> Array:
     fleet = routes.problem.fleet
-    overlength = fleet.capacity * (np.maximum(routes.lengths, fleet.longest_route) > fleet.longest_route)
+    overlength = fleet.capacity * (routes.lengths > fleet.longest_route)
     return routes.lengths + prices[routes.starts + 1] * ((routes.loads - fleet.capacity).clip(0) + overlength)
 
 
@@ -40,6 +40,12 @@ def merged(problem: CVRP, agreed: Part, changes: Sequence[Part]) -> Part:
     """Each change replaces whole routes of the `agreed`. Where two overlap, the cheaper routes stand."""
     tour, prices = map(np.concatenate, zip(agreed, *changes, strict=True))
     pool = Routes(problem, tour)
+    changed = np.bincount(tour[len(agreed.tour) :], minlength=problem.customers + 1)
+    changed[problem.depot] = 0
+    if changed.max() <= 1:  # as with areas
+        standing = np.repeat(changed[tour[pool.starts + 1]] == 0, pool.sizes)
+        standing[len(agreed.tour) :] = True
+        return Part(tour[standing], prices[standing])
     # Annealing must be free to go uphill, so any change beats what was agreed.
     costs = np.where(pool.starts < len(agreed.tour), np.inf, _priced_lengths(pool, prices))
     route_of, sizes, end = np.zeros(problem.customers + 1, int), pool.sizes - 1, len(agreed.tour)

@@ -26,6 +26,8 @@ def parse_instance(text: str, name: str) -> dict[str, Any]:
     document.refuse_unknown(*_HEEDED, *["SERVICE_TIME"] * no_service)
     if (kind := document.word("TYPE", "CVRP")) not in ("CVRP", "ACVRP", "DCVRP", "VRP"):
         raise InputError(f"TYPE is {kind}, but of routing problems only the CVRP can be solved")
+    if "DEMAND_SECTION" not in document.sections:
+        raise InputError("a CVRP needs a DEMAND_SECTION")
     stops = cities_in(document, name)
     labels = 1 + np.arange(stops.cities) if stops.node_numbers is None else stops.node_numbers
     rows = document.numbers("DEMAND_SECTION")

@@ -32,7 +32,7 @@ def _allow(costs: Costs, fleet: Fleet, walk: Walk) -> None:
         for stop in range(len(walk.allowed)):
             arrival = walk.memory[DRIVEN] + distance(costs, here, stop)
             walk.allowed[stop] &= arrival + distance(costs, stop, fleet.depot) <= fleet.longest_route
-    walk.allowed[fleet.depot] = here != fleet.depot
+    walk.allowed[fleet.depot] = here != fleet.depot or not walk.memory[UNSERVED]  # libraries want some action
 
 
 @compiled_methods
