@@ -1,4 +1,4 @@
-"""The manual's pictures. They need TSPLIB, and `curves` the results of benchmarks.quality."""
+"""The manual's pictures. They need TSPLIB and CVRPLIB, and `curves` the results of benchmarks.quality."""
 
 import runpy
 import sys
@@ -15,6 +15,7 @@ from PIL import Image
 import formicary
 from benchmarks.measuring import mean_gap, run_parts
 from benchmarks.quality import HEADLINE, contenders
+from formicary.envs.cvrp.routes import Routes
 from formicary.envs.foraging.drawing import draw_world
 from formicary.envs.palette import INK, PHEROMONE_AMBER, colony_colour
 from formicary.runners.views import figures
@@ -41,6 +42,32 @@ def areas():
                 axes.set(title=f"Iteration {iteration}: {gap:.2f}% above the optimum", aspect="equal")
                 axes.set_axis_off()
     picture(figure).save(FOLDER / "areas.png")
+
+
+def routes():
+    """The routes of four colonies' areas at two syncs, and the answer."""
+    figure = Figure((11, 3.9), layout="constrained")
+    *panels, last = figure.subplots(1, 3)
+    with tempfile.TemporaryDirectory() as folder:
+        settings = {"colonies": 4, "iterations": 30, "cooling": 30, "checkpoint_every": 1}
+        result = formicary.solve("X-n613-k62", out=Path(folder, "run.h5"), **settings)
+        problem, spots = result.problem, result.problem.stops.coordinates
+        with formicary.Replay(result.out) as replay:
+            for axes, iteration in zip(panels, (20, 21), strict=True):
+                for colony in range(4):
+                    area = replay.state("area", iteration, colony)
+                    for route in Routes.of_walk(problem, replay.state("agreed", iteration)).as_lists():
+                        if route[len(route) // 2] in area:
+                            axes.plot(*spots[route].T, ".-", color=colony_colour(colony), lw=0.8, ms=2)
+                axes.set_title(f"The areas of iteration {iteration}")
+    for number, route in enumerate(result.routes):
+        last.plot(*spots[route].T, ".-", color=colony_colour(number), lw=0.8, ms=2)
+    last.set_title(f"{result.vehicles} routes, {result.gap:.2f}% above the best known")
+    for axes in (*panels, last):
+        axes.plot(*spots[problem.depot], "s", color=INK)
+        axes.set_aspect("equal")
+        axes.set_axis_off()
+    picture(figure).save(FOLDER / "routes.png")
 
 
 def trails():
@@ -140,4 +167,4 @@ def curves():
 
 
 if __name__ == "__main__":
-    run_parts(areas, trails, rooms, environments, bridge, foraging, curves)
+    run_parts(areas, routes, trails, rooms, environments, bridge, foraging, curves)

@@ -40,12 +40,20 @@ def test_demands_that_cannot_be_packed_end_in_an_error():
         formicary.solve(problem, colonies=1)
 
 
+@pytest.mark.parametrize("missing", [np.inf, 99_999, 1e18])
 @pytest.mark.parametrize("seed", [1, 2, 3])
-def test_missing_edges_are_avoided(seed):
+def test_missing_edges_and_penalties_are_avoided(seed, missing):
     generator = np.random.default_rng(seed)
-    matrix = np.where(generator.random((8, 8)) < 0.45, np.inf, generator.integers(1, 99, (8, 8)))
+    matrix = np.where(generator.random((8, 8)) < 0.45, missing, generator.integers(1, 99, (8, 8)))
     problem = CVRP(TSP(matrix=matrix), [3] * 7, 12)
-    assert formicary.solve(problem, colonies=1).length == oracle.shortest_routes_length(problem) < np.inf
+    assert formicary.solve(problem, colonies=1).length == oracle.shortest_routes_length(problem) < 999
+
+
+def test_ants_do_not_take_overloaded_routes_for_an_answer():
+    problem = CVRP([(0, 0), (9, 0), (9, 1)], [2, 2], 3)
+    colony = formicary.make_colony(problem, "acs")
+    colony.welcome(Routes.of_lists(problem, [[1, 2]]).as_walk(), 0.0, adopt=True)
+    assert colony.cost == np.inf
 
 
 @pytest.mark.parametrize("limit", [None, "vehicles", "longest_route"])

@@ -96,6 +96,7 @@ def test_a_spreadsheet_as_people_save_it(text, options):
         ("x,y,demand\n0,0,0\n1,2,many\n3,3,3", "line 3, column 3: 'many'"),
         ("name,x,y,demand\nDepot N,0,0,0\nDepot S,1,2,0\nC,3,3,3", "several depots"),
         ("x,y\n0,0\n1,2", "needs demands"),
+        ("C101\n\nVEHICLE\nNUMBER CAPACITY\n25 200\n", "time windows are not supported"),
     ],
 )
 def test_an_unclear_spreadsheet_is_refused(text, cause):

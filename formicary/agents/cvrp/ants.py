@@ -57,6 +57,11 @@ class RouteAntColony(RouteColony, AntColony):
         """Without the penalty for too many vehicles, which would put the pheromone far off its scale."""
         return super()._greedy_cost() % self.problem.fleet.penalty
 
+    def _welcome(self, solution: Array, cost: float, adopt: bool) -> None:
+        """A walk's cost takes for granted that it keeps the limits of a route, as an annealing's may not."""
+        if not Routes.of_walk(self.problem, solution).broken.any():
+            super()._welcome(solution, cost, adopt)
+
     def begin(self) -> None:
         if self.problem.initial is not None:
             first = Routes(self.problem, self.problem.initial)

@@ -103,7 +103,8 @@ class AnnealingColony(RouteColony):
 
     def _longest_annealing(self) -> int:
         """In iterations. On a small problem several annealings do better than one that is longer."""
-        rounds = _LONGEST_ANNEALING * self.problem.customers**3 * len(self.area)
+        areas = round(self.terrain.places / len(self.area))  # alike in all colonies, so they keep in step
+        rounds = _LONGEST_ANNEALING * self.problem.customers**3 * self.terrain.places / areas
         return self.algorithm.cooling or math.ceil(rounds / self.algorithm.ants)
 
     def _anneal(self) -> None:
@@ -200,5 +201,6 @@ class AnnealingColony(RouteColony):
         for name in ("best", "present", "agreed", "agreed_prices"):
             setattr(self, name, getattr(self, name).copy())
         super().restore(state)
-        self.checked(self.present), self.checked(self.agreed)
+        for walk in (self.present, self.agreed):
+            self.checked(walk)
         self.cooling = Cooling(*(np.asarray(state[name]).item() for name in vars(self.cooling)))

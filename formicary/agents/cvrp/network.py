@@ -14,6 +14,8 @@ from formicary.envs.tsp.costs import MATRIX, Costs, distance, edge_lengths
 
 MOST_CANDIDATES = 62  #: each is a bit of one integer
 _MOST_TABLED = 1500  #: stops, up to which distances are looked up and not computed
+#: In short edges. Beyond the first an edge says nothing of the scale; beyond the second it drowns the rest.
+_ORDINARY, _CEILING = 100, 1e9
 _NEAR = 10  #: so many neighbours give the scale of distances around a customer
 
 
@@ -73,10 +75,15 @@ def network_of(problem: CVRP, terrain: Terrain) -> Network:
 def _new_network(problem: CVRP, terrain: Terrain) -> Network:
     costs, heads, demands = problem.stops.costs, terrain.rules.candidates, problem.demands
     everyone, sweep = np.arange(len(heads)), problem.stops.neighbourhood.sweep
-    outward = edge_lengths(costs, everyone[:, None], heads)
+    outward, ordinary = edge_lengths(costs, everyone[:, None], heads), problem.fleet.penalty
+    if costs.metric == MATRIX and outward.any():  # it may hold penalties
+        short = np.quantile(outward[outward > 0], 0.25)
+        ordinary, ceiling = min(ordinary, _ORDINARY * short), _CEILING * short
+        if costs.matrix.max() > ceiling:
+            costs, outward = costs._replace(matrix=np.minimum(costs.matrix, ceiling)), np.minimum(outward, ceiling)
     inward = outward if costs.symmetric else edge_lengths(costs, heads, everyone[:, None])
     home = edge_lengths(costs, everyone, np.array(problem.depot))
-    near, usable = outward[:, :_NEAR], outward[:, :_NEAR] < problem.fleet.penalty
+    near, usable = outward[:, :_NEAR], outward[:, :_NEAR] < ordinary
     local = (near * usable).sum(axis=1) / usable.sum(axis=1).clip(1)
     usual = local.mean() or np.median(home) or 1.0
     # Dense and sparse regions then freeze at more nearly the same time.

@@ -81,7 +81,7 @@ class _Sheet:
         if len(marked) > 1 or any(
             mark.all() and len({*table.text(each)}) > 1 for each, mark in zip(flags, marks, strict=True)
         ):
-            raise InputError("the table has several depots, and one is supported; choose it with --depot")
+            raise InputError("the table has several depots, and only one is supported")
         if not (marked or idle[0] or idle.sum() == 1):
             raise InputError(
                 "which stop is the depot? Call it depot, or give it alone no demand, or pass --depot"

@@ -18,6 +18,7 @@ from formicary.envs.tsp.problem import METRICS, TSP
 # What people mistake for a problem, by how such a file begins.
 _OTHER_THINGS = {
     r"version [\d.]+\s+\d+\s+\S+\.map\s": "a Moving AI scenario; give its .map file and a --goal",
+    r"\s*\S+\s+VEHICLE\s+NUMBER\s+CAPACITY": "a Solomon instance, whose time windows are not supported",
     r"HDF\n": "an HDF5 file; for a saved run, use formicary show or resume",
     r"PK\x03\x04": "a zip archive; unpack it or, if it is a workbook, end its name in .xlsx",
     r"\s*<(\?xml|gpx|kml|html|!DOCTYPE)": "XML or HTML; save the places as a table",
