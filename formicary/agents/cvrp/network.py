@@ -80,7 +80,10 @@ def _new_network(problem: CVRP, terrain: Terrain) -> Network:
         short = np.quantile(outward[outward > 0], 0.25)
         ordinary, ceiling = min(ordinary, _ORDINARY * short), _CEILING * short
         if costs.matrix.max() > ceiling:
-            costs, outward = costs._replace(matrix=np.minimum(costs.matrix, ceiling)), np.minimum(outward, ceiling)
+            costs, outward = (
+                costs._replace(matrix=np.minimum(costs.matrix, ceiling)),
+                np.minimum(outward, ceiling),
+            )
     inward = outward if costs.symmetric else edge_lengths(costs, heads, everyone[:, None])
     home = edge_lengths(costs, everyone, np.array(problem.depot))
     near, usable = outward[:, :_NEAR], outward[:, :_NEAR] < ordinary
