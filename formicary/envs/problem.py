@@ -240,6 +240,10 @@ class Problem(ABC):
     def optimum(self) -> float | None:
         return None
 
+    def gap_of(self, cost: Any) -> Any:
+        """Percent above the optimum, or None if that is not known."""
+        return 100 * (cost / self.optimum - 1) if self.optimum else None
+
     def score(self, solution: Array, cost: float) -> dict[str, Any]:
         """What a result says about a solution."""
         return {"cost": cost, "actions": solution[1:][solution[1:] != NONE].tolist()}

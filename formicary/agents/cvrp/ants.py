@@ -7,8 +7,8 @@ from formicary.agents.aco.construction import NoSearch, retrace
 from formicary.agents.aco.trail import Ants
 from formicary.agents.cvrp.annealing import Search, Stage, anneal, new_search
 from formicary.agents.cvrp.colony import RouteColony
-from formicary.agents.cvrp.network import MOST_CANDIDATES, network_of
-from formicary.core.checks import Array, at_most
+from formicary.agents.cvrp.network import network_of
+from formicary.core.checks import Array
 from formicary.core.compiled import compiled_methods
 from formicary.envs.cvrp.routes import Routes
 from formicary.envs.cvrp.rules import RouteRules
@@ -49,7 +49,6 @@ class RouteAntColony(RouteColony, AntColony):
     def local_search(self) -> Any:
         if not self.algorithm.searches_locally:
             return NoSearch()
-        at_most("candidates of a local search", self.terrain.rules.candidates.shape[1], MOST_CANDIDATES)
         search = new_search(network_of(self.problem, self.terrain), self.stream, self.deadline.passed)
         return _Descent(search, self.zone[self.zone != self.problem.depot])
 

@@ -11,9 +11,9 @@ from formicary.agents.colony import Colony, once_for_all
 from formicary.agents.cvrp.annealing import Stage, new_search, run_stage
 from formicary.agents.cvrp.cooling import Cooling
 from formicary.agents.cvrp.merging import Part, merged
-from formicary.agents.cvrp.network import MOST_CANDIDATES, network_of
+from formicary.agents.cvrp.network import network_of
 from formicary.agents.cvrp.savings import savings_routes
-from formicary.core.checks import Array, at_most
+from formicary.core.checks import Array
 from formicary.core.compiled import kernel
 from formicary.envs.cvrp.problem import CVRP
 from formicary.envs.cvrp.routes import Routes
@@ -66,7 +66,6 @@ class AnnealingColony(RouteColony):
     saved = (*Colony.saved, "present", "prices", "agreed", "agreed_prices")
 
     def prepare(self) -> None:
-        at_most("candidates of an annealing colony", self.terrain.rules.candidates.shape[1], MOST_CANDIDATES)
         self._network = network_of(self.problem, self.terrain)
         self._search = new_search(self._network, self.stream, self.deadline.passed)
         self.best = self.terrain.new_walk().path

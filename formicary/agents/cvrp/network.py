@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from formicary.core.checks import Array
+from formicary.core.checks import Array, at_most
 from formicary.core.compiled import compiled_methods, signed, unsigned, unsigned32
 from formicary.envs.cvrp.problem import CVRP
 from formicary.envs.cvrp.rules import Fleet
 from formicary.envs.problem import NONE, Terrain
 from formicary.envs.tsp.costs import MATRIX, Costs, distance, edge_lengths
 
-MOST_CANDIDATES = 62  #: each is a bit of one integer
+_MOST_CANDIDATES = 62  #: each is a bit of one integer
 _MOST_TABLED = 1500  #: stops, up to which distances are looked up and not computed
 #: In short edges. Beyond the first an edge says nothing of the scale; beyond the second it drowns the rest.
 _ORDINARY, _CEILING = 100, 1e9
@@ -74,6 +74,7 @@ def network_of(problem: CVRP, terrain: Terrain) -> Network:
 
 def _new_network(problem: CVRP, terrain: Terrain) -> Network:
     costs, heads, demands = problem.stops.costs, terrain.rules.candidates, problem.demands
+    at_most("candidates of ruin and recreate", heads.shape[1], _MOST_CANDIDATES)
     everyone, sweep = np.arange(len(heads)), problem.stops.neighbourhood.sweep
     outward, ordinary = edge_lengths(costs, everyone[:, None], heads), problem.fleet.penalty
     if costs.metric == MATRIX and outward.any():  # it may hold penalties

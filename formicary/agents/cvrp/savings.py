@@ -9,7 +9,6 @@ from formicary.core.checks import Array
 from formicary.core.compiled import helper, kernel, signed
 from formicary.envs.cvrp.problem import CVRP
 from formicary.envs.cvrp.routes import Routes
-from formicary.envs.tsp.costs import edge_lengths
 
 _IN, _OUT = 0, 1
 
@@ -59,11 +58,7 @@ def _join_routes(network: Network, chains: _Chains, slots: Array, savings: Array
 
 def savings_routes(problem: CVRP, network: Network) -> Routes:
     """If they are too many, the lightest are added to others, which then carry too much."""
-    everyone, depot = np.arange(problem.customers + 1), np.array(problem.depot)
-    home, out = (
-        edge_lengths(problem.stops.costs, everyone, depot),
-        edge_lengths(problem.stops.costs, depot, everyone),
-    )
+    everyone, depot, (out, home) = np.arange(problem.customers + 1), problem.depot, problem.depot_legs()
     savings = (home[:, None] + out[network.candidates] - network.outward).ravel()
     usable = ((everyone[:, None] != depot) & (network.candidates != depot)).ravel() & (savings >= 0)
     slots = np.flatnonzero(usable)[np.argsort(-savings[usable], kind="stable")]

@@ -8,7 +8,6 @@ import numpy as np
 from formicary.core.checks import Array, InputError
 from formicary.envs.cvrp.routes import Routes
 from formicary.envs.tsp.checks import as_numbers
-from formicary.envs.tsp.costs import edge_lengths
 from formicary.envs.tsp.problem import TSP
 
 MAX_CUSTOMERS = 1_000_000
@@ -48,9 +47,9 @@ def refuse_impossible(problem: Any) -> None:
             f"of capacity {problem.capacity:.15g}, and not {fleet.vehicles}"
         )
     if problem.longest_route is not None:
-        everyone, depot = np.arange(stops.cities), np.array(problem.depot)
-        trips = edge_lengths(stops.costs, depot, everyone) + edge_lengths(stops.costs, everyone, depot)
-        for stop in np.flatnonzero((trips > fleet.longest_route) & (everyone != depot))[:1]:
+        trips = np.add(*problem.depot_legs())
+        trips[problem.depot] = 0
+        for stop in np.flatnonzero(trips > fleet.longest_route)[:1]:
             trip = f"is {trips[stop]:.10g} long" if trips[stop] < fleet.penalty else "has a missing edge"
             raise InputError(
                 f"the trip to {stops.label(stop)} and back {trip}, "

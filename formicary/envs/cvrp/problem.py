@@ -23,7 +23,7 @@ from formicary.envs.formats.numbers import whole_if_so
 from formicary.envs.problem import NONE, SURE, Problem, Terrain
 from formicary.envs.regions import split_plane
 from formicary.envs.scene import Edges, Points, Scene
-from formicary.envs.tsp.costs import RESOLUTION
+from formicary.envs.tsp.costs import RESOLUTION, edge_lengths
 from formicary.envs.tsp.options import PlaceOptions
 from formicary.envs.tsp.problem import TSP
 
@@ -125,6 +125,11 @@ class CVRP(Problem):
     def infeasible_cost(self) -> float:
         return self.fleet.penalty
 
+    def depot_legs(self) -> tuple[Array, Array]:
+        """The length from the depot to each stop, and back."""
+        costs, everyone, depot = self.stops.costs, np.arange(self.stops.cities), np.array(self.depot)
+        return edge_lengths(costs, depot, everyone), edge_lengths(costs, everyone, depot)
+
     def fingerprint(self) -> str:
         numbers = np.array([self.depot, self.capacity, *self.demands], "<f8")
         return hashlib.sha256(self.stops.fingerprint().encode() + numbers.tobytes()).hexdigest()[:16]
@@ -170,7 +175,7 @@ class CVRP(Problem):
         return {
             "length": whole_if_so(length),
             "unit": self.stops.unit,
-            "gap": 100 * (length / self.optimum - 1) if self.optimum else None,
+            "gap": self.gap_of(length),
             "vehicles": len(routes),
             "routes": listed,
             "loads": [whole_if_so(float(f"{load:.15g}")) for load in routes.loads.tolist()],

@@ -15,8 +15,7 @@ class Routes:
 
     def __init__(self, problem: Any, tour: Array) -> None:
         self.problem, self.tour = problem, tour
-        self.is_depot = tour == problem.depot
-        self.starts = np.flatnonzero(self.is_depot)
+        self.starts = np.flatnonzero(tour == problem.depot)
 
     @classmethod
     def of_walk(cls, problem: Any, walk: Array) -> Routes:

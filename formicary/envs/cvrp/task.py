@@ -139,10 +139,10 @@ class RouteTask(Task):
         return demands
 
     def give(self, chosen: Array, **instances: Any) -> None:
-        if len(instances) < 2 and not self.problem:
-            raise InputError("coordinates and demands must be given together")
         if self.problem:
             raise InputError(f"{' and '.join(instances)} cannot be given with a fixed problem")
+        if len(instances) < 2:
+            raise InputError("coordinates and demands must be given together")
         demands = self._checked(instances["demands"], {1, len(chosen)}, "demands")
         self._stops.give(chosen, coordinates=instances["coordinates"])
         self.world.demands[chosen] = np.broadcast_to(demands, self.world.demands.shape)[chosen]
@@ -186,7 +186,7 @@ class RouteTask(Task):
             lengths[lengths >= self.problem.infeasible_cost] = np.inf
         outcome = {"length": lengths, "tour": paths, "vehicles": lanes.memory[finished, VEHICLES].astype(int)}
         if self.problem and self.problem.optimum:
-            outcome["gap"] = 100 * (lengths / self.problem.optimum - 1)
+            outcome["gap"] = self.problem.gap_of(lengths)
         return outcome
 
     def draw(self, lanes: Lanes, shown: range, mode: str, trail: Array | None, colony: Any) -> Array:

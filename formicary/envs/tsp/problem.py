@@ -314,8 +314,7 @@ class TSP(Problem):
     def describe(self, tour: Any) -> dict[str, Any]:
         """A route's length, and its gap in percent where the optimum is known."""
         length = self.length(tour)
-        gap = 100 * (length / self.optimum - 1) if self.optimum else None
-        return {"length": whole_if_so(length), "unit": self.unit, "gap": gap}
+        return {"length": whole_if_so(length), "unit": self.unit, "gap": self.gap_of(length)}
 
     def describe_route(self, tour: Any) -> dict[str, Any]:
         described = {**self.describe(tour), "tour": np.asarray(tour).tolist()}

@@ -243,7 +243,7 @@ class TourTask(Task):
             lengths = edge_lengths(self.problem.costs, tours, lanes.paths[finished, 1:]).sum(axis=1)
         outcome = {"length": lengths, "tour": tours}
         if self.problem and self.problem.optimum:
-            outcome["gap"] = 100 * (lengths / self.problem.optimum - 1)
+            outcome["gap"] = self.problem.gap_of(lengths)
         return outcome
 
     def trail_marks(self, before: Array, after: Array) -> Array:
