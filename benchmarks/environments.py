@@ -19,6 +19,7 @@ MATCHES = [
     ("batch TSP", "Jumanji TSP in a bare scan", "JUMANJI"),
     ("batch CVRP", "Jumanji CVRP", "JUMANJI"),
     ("batch CVRP", "Jumanji CVRP in scan", "JUMANJI"),
+    ("batch job shop", "Jumanji job shop", "JUMANJI"),  # finished schedules, not steps
     ("batch maze", "Jumanji maze", "JUMANJI"),
     ("batch maze", "Jumanji maze without resets", "JUMANJI"),
     ("batch maze", "Jumanji maze in scan", "JUMANJI"),

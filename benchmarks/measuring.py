@@ -1,7 +1,10 @@
 """What the benchmarks share. Measurements are kept in results/, so an interrupted one goes on."""
 
+import concurrent.futures
 import functools
 import json
+import multiprocessing
+import os
 import shutil
 import subprocess
 import sys
@@ -96,6 +99,44 @@ def table(title, header, rows):
             for cell in row
         ]
         print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def seeds_for(seconds):
+    return range(1, 4 if seconds < 60 else 2)
+
+
+def _keep_to_a_core(cores):
+    os.sched_setaffinity(0, {cores.get()})
+
+
+def on_each_core(run, cases):
+    """A case is an instance, seeds and options, and gives an array with a row for each seed."""
+    cores = multiprocessing.Queue()
+    for core in (free := sorted(os.sched_getaffinity(0))):
+        cores.put(core)
+    with concurrent.futures.ProcessPoolExecutor(
+        len(free), initializer=_keep_to_a_core, initargs=[cores]
+    ) as pool:
+        begun = [[pool.submit(run, name, seed, options) for seed in seeds] for name, seeds, options in cases]
+        return [np.array([each.result() for each in runs]) for runs in begun]
+
+
+def mean_gaps(run, title, names, setups):
+    """All setups take their turn on one instance before the next. A run's first figure is its gap."""
+    cases = [(name, seeds_for(each["seconds"]), each) for name in names for each in setups.values()]
+    gaps = np.reshape([runs[:, 0].mean() for runs in on_each_core(run, cases)], (len(names), -1))
+    rows = [[name, *row] for name, row in zip([*names, "Mean"], [*gaps, gaps.mean(axis=0)], strict=True)]
+    table(title, ["", *setups], rows)
+
+
+def share_solved(run, names):
+    cases = [
+        (name, range(101, 121), {"seconds": 2, "target": problem_called(name).optimum}) for name in names
+    ]
+    solved = np.array([runs[:, 0] == 0 for runs in on_each_core(run, cases)])
+    rows = [[name, share] for name, share in zip(names, solved.mean(axis=1), strict=True) if share < 1]
+    title = f"Share of 20 runs that reach the best known value in 2 s on {len(names)} instances, if not all"
+    table(title, ["", "share"], [*rows, ["All", solved.mean()]])
 
 
 def run_parts(*parts):

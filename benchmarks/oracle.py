@@ -102,3 +102,56 @@ def shortest_routes_length(problem):
         return min((single[route] + cover(left - route, vehicles - 1) for route in fitting), default=math.inf)
 
     return cover(customers, problem.vehicles or len(customers))
+
+
+def assignment_cost(problem, assignment):
+    """In Python's numbers, so whole ones are exact."""
+    flows, distances = (
+        [[int(each) if each.is_integer() else each for each in row] for row in matrix.tolist()]
+        for matrix in (problem.flows, problem.distances)
+    )
+    assert sorted(assignment) == list(range(len(flows))), "not every location once"
+    placed = list(enumerate(assignment))
+    return sum(flows[a][b] * distances[here][there] for a, here in placed for b, there in placed)
+
+
+def least_assignment_cost(problem):
+    return min(assignment_cost(problem, each) for each in itertools.permutations(range(len(problem.flows))))
+
+
+def _jobs_of(problem):
+    operations = zip(problem.jobs.tolist(), problem.machines.tolist(), problem.durations.tolist(), strict=True)
+    return [[each[1:] for each in own] for _, own in itertools.groupby(operations, lambda each: each[0])]
+
+
+def makespan(problem, starts):
+    busy = {}
+    for job, own in zip(_jobs_of(problem), starts, strict=True):
+        free = 0
+        for (machine, duration), start in zip(job, own, strict=True):
+            assert start >= free - 1e-9, "an operation starts before its job is ready"
+            busy.setdefault(machine, []).append((start, free := start + duration))
+    for spans in busy.values():
+        assert all(a[1] <= b[0] + 1e-9 for a, b in itertools.pairwise(sorted(spans))), "a machine has two at once"
+    return max(end for spans in busy.values() for _, end in spans)
+
+
+def least_makespan(problem):
+    """Over every order in which the operations could be started."""
+    jobs = _jobs_of(problem)
+
+    def changed(values, index, value):
+        return (*values[:index], value, *values[index + 1 :])
+
+    @functools.cache
+    def finish(done, job_free, machine_free):
+        ends = []
+        for job, step in enumerate(done):
+            for machine, duration in jobs[job][step : step + 1]:
+                end = max(job_free[job], machine_free[machine]) + duration
+                ends.append(
+                    finish(changed(done, job, step + 1), changed(job_free, job, end), changed(machine_free, machine, end))
+                )
+        return min(ends, default=max(job_free))
+
+    return finish((0,) * len(jobs), (0,) * len(jobs), (0,) * (int(problem.machines.max()) + 1))

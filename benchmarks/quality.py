@@ -79,7 +79,7 @@ def _gaps(suffix, fewest, most, seconds):
     rows = [
         row
         for row in data.catalogue()
-        if row["file"].endswith(suffix) and fewest <= int(row["cities"]) <= most
+        if row["file"].endswith(suffix) and fewest <= int(row["size"]) <= most
     ]
     gaps = {Path(row["file"]).stem: [] for row in rows}
     for seed in SEEDS:

@@ -14,7 +14,7 @@ from scipy import stats
 
 import formicary
 from benchmarks import oracle, peers
-from benchmarks.measuring import command, gap, problem_called, remembered, run_parts, table
+from benchmarks.measuring import command, gap, mean_gaps, on_each_core, problem_called, remembered, run_parts, seeds_for, share_solved, table
 from benchmarks.routing_peers import PEERS
 from formicary import data
 
@@ -23,10 +23,6 @@ UNTUNED = [
     *("X-n480-k70", "X-n613-k62", "X-n783-k48", "X-n916-k207"),
 ]
 LARGE = ["Leuven1", "Ghent1"]
-
-
-def _seeds(seconds):
-    return range(1, 4 if seconds < 60 else 2)
 
 
 @remembered
@@ -53,50 +49,17 @@ def _run(name, seed, options):
     return (routing_peer if "peer" in options else routing_run)(name, seed, **options)
 
 
-def _keep_to_a_core(cores):
-    os.sched_setaffinity(0, {cores.get()})
-
-
-def _on_each_core(cases):
-    """A case is an instance, seeds and options, and gives an array with a row for each seed."""
-    cores = multiprocessing.Queue()
-    for core in (free := sorted(os.sched_getaffinity(0))):
-        cores.put(core)
-    with concurrent.futures.ProcessPoolExecutor(
-        len(free), initializer=_keep_to_a_core, initargs=[cores]
-    ) as pool:
-        begun = [[pool.submit(_run, name, seed, options) for seed in seeds] for name, seeds, options in cases]
-        return [np.array([run.result() for run in runs]) for runs in begun]
-
-
-def _gaps(title, names, setups):
-    """All setups take their turn on one instance before the next."""
-    cases = [(name, _seeds(each["seconds"]), each) for name in names for each in setups.values()]
-    gaps = np.reshape([runs[:, 0].mean() for runs in _on_each_core(cases)], (len(names), -1))
-    rows = [[name, *row] for name, row in zip([*names, "Mean"], [*gaps, gaps.mean(axis=0)], strict=True)]
-    table(title, ["", *setups], rows)
-
-
 def against_peers():
     setups = {f"Formicary {seconds} s": {"seconds": seconds} for seconds in (10, 40)}
     for peer in filter(peers.available, PEERS):
         for seconds in (30, 120) if peer == "AILS" else (100,):
             setups[f"{peer} {seconds} s"] = {"peer": peer, "seconds": seconds}
-    _gaps("Mean gap", [*UNTUNED, "Leuven1"], setups)
+    mean_gaps(_run, "Mean gap", [*UNTUNED, "Leuven1"], setups)
 
 
 def small():
     names = [Path(row["file"]).stem for row in data.catalogue("cvrplib") if row["file"].startswith("A-")]
-    cases = [
-        (name, range(101, 121), {"seconds": 2, "target": problem_called(name).optimum}) for name in names
-    ]
-    solved = np.array([runs[:, 0] == 0 for runs in _on_each_core(cases)])
-    rows = [[name, share] for name, share in zip(names, solved.mean(axis=1), strict=True) if share < 1]
-    table(
-        "Share of runs that reach the optimum in 2 s, if not all",
-        ["", "share"],
-        [*rows, ["All", solved.mean()]],
-    )
+    share_solved(_run, names)
 
 
 def memory():
@@ -110,7 +73,7 @@ def memory():
 
 
 def _alone():
-    runs = _on_each_core([(name, _seeds(30), {"seconds": 30}) for name in LARGE])
+    runs = on_each_core(_run, [(name, seeds_for(30), {"seconds": 30}) for name in LARGE])
     return dict(zip(LARGE, (each.mean(axis=0) for each in runs), strict=True))
 
 
@@ -120,7 +83,7 @@ def _eight(iterations, **options):
 
 def by_iterations():
     alone = _alone()
-    eight = _on_each_core([(name, _seeds(30), _eight(alone[name][1] / 5)) for name in LARGE])
+    eight = on_each_core(_run, [(name, seeds_for(30), _eight(alone[name][1] / 5)) for name in LARGE])
     rows = [[name, *alone[name][:2], *runs.mean(axis=0)[:2]] for name, runs in zip(LARGE, eight, strict=True)]
     table("One colony for 30 s, and eight", ["", "gap", "iterations", "gap of eight", "iterations"], rows)
 
@@ -128,7 +91,7 @@ def by_iterations():
 def by_clock():
     rows = []
     for name, (own_gap, _, solutions, seconds) in _alone().items():
-        two = np.mean([routing_run(name, seed, ranks=2, seconds=17.6) for seed in _seeds(30)], axis=0)
+        two = np.mean([routing_run(name, seed, ranks=2, seconds=17.6) for seed in seeds_for(30)], axis=0)
         rows.append([name, own_gap, two[0], (two[2] / two[3]) / (solutions / seconds)])
     table("One colony for 30 s, and two ranks for 17.6 s", ["", "gap", "two ranks", "times the rounds"], rows)
 
@@ -137,19 +100,19 @@ def sharing():
     syncs, rows = ("aoe-areas", "none", "migrants", "aoe-areas:areas"), []
     for name, iterations in zip(LARGE, (40, 15), strict=True):
         cases = [(name, range(1, 6), _eight(iterations, sync=sync)) for sync in syncs]
-        ours, *others = (runs[:, 0] for runs in _on_each_core(cases))
+        ours, *others = (runs[:, 0] for runs in on_each_core(_run, cases))
         rivals = [f"{each.mean():.3f} (p = {stats.mannwhitneyu(ours, each).pvalue:.3f})" for each in others]
         rows.append([name, iterations, ours.mean(), *rivals])
     table("Gap of eight colonies", ["", "iterations", *syncs], rows)
 
 
 def pheromone():
-    _gaps("Gap at 2 s", UNTUNED, {f"alpha {alpha}": {"seconds": 2, "alpha": alpha} for alpha in (0, 1, 4)})
+    mean_gaps(_run, "Gap at 2 s", UNTUNED, {f"alpha {alpha}": {"seconds": 2, "alpha": alpha} for alpha in (0, 1, 4)})
 
 
 def ants():
     setups = {name: {"seconds": 2, "algorithm": name} for name in ("annealing", "acs", "as", "mmas")}
-    _gaps("Gap at 2 s", UNTUNED[:3], setups | {"mmas, alpha 0": setups["mmas"] | {"alpha": 0}})
+    mean_gaps(_run, "Gap at 2 s", UNTUNED[:3], setups | {"mmas, alpha 0": setups["mmas"] | {"alpha": 0}})
 
 
 if __name__ == "__main__":

@@ -93,6 +93,44 @@ def batch_of_routes():
     return rate(work, 16 * moves.size)
 
 
+def batch_of_schedules():
+    """Finished schedules a second, on problems like those of Jumanji's default."""
+    import gymnasium
+
+    machines, durations = generator.integers(10, size=(BATCH, 20, 8)), generator.integers(1, 7, (BATCH, 20, 8))
+    machines[np.arange(8) > generator.integers(8, size=(BATCH, 20, 1))] = -1
+    env = gymnasium.make_vec(
+        "formicary:formicary/JobShop-v0", num_envs=BATCH, machines=machines, durations=durations
+    )
+
+    def work():
+        info, finished = env.reset()[1], np.zeros(BATCH, bool)
+        while not finished.all():
+            _, _, terminated, _, info = env.step(info["action_mask"].argmax(axis=1))
+            finished |= terminated
+
+    return rate(work, BATCH)
+
+
+def jumanji_schedules():
+    """Each free machine takes the first job that it can. The policy is compiled into the step."""
+    import jax
+    import jumanji as library
+
+    env = library.make("JobShop-v0")
+    reset, keys = jax.jit(jax.vmap(env.reset)), jax.random.split(jax.random.key(0), BATCH)
+    step = jax.jit(jax.vmap(lambda state: env.step(state, state.action_mask.argmax(axis=1))))
+
+    def work():
+        state, finished = reset(keys)[0], np.zeros(BATCH, bool)
+        while not finished.all():
+            state, outcome = step(state)
+            finished |= np.asarray(outcome.last())
+        assert not state.ops_mask.any()
+
+    return rate(work, BATCH)
+
+
 def jumanji(problem, scan=False):
     """Call by call, every episode ends in one batched reset; so it does in a "whole" `scan`, which also
     hands back every observation. A "bare" one does neither."""
@@ -192,6 +230,8 @@ CASES = {
     "batch CVRP": batch_of_routes,
     "Jumanji CVRP": lambda: jumanji("cvrp"),
     "Jumanji CVRP in scan": lambda: jumanji("cvrp", scan="whole"),
+    "batch job shop": batch_of_schedules,
+    "Jumanji job shop": jumanji_schedules,
     "Jumanji maze": lambda: jumanji("maze"),
     "Jumanji maze without resets": lambda: jumanji("maze", scan="no resets"),
     "Jumanji maze in scan": lambda: jumanji("maze", scan="whole"),

@@ -13,9 +13,11 @@ from .core.registry import register as register
 from .envs.cvrp.problem import CVRP as CVRP
 from .envs.foraging.problem import Foraging as Foraging
 from .envs.grid.problem import Gridworld as Gridworld
+from .envs.jobshop.problem import JobShop as JobShop
 from .envs.loading import load as load
 from .envs.problem import Problem as Problem
 from .envs.problem import Terrain as Terrain
+from .envs.qap.problem import QAP as QAP
 from .envs.scene import Bars as Bars
 from .envs.scene import Cells as Cells
 from .envs.scene import Edges as Edges

@@ -53,6 +53,34 @@ def random_cvrp(kind, customers, seed, **limits):
     return formicary.CVRP(random_tsp(kind, customers + 1, seed), demands, 15, depot, **limits)
 
 
+def random_qap(kind, size, seed):
+    generator = np.random.default_rng(seed)
+    flows, distances = generator.integers(0, 10, (2, size, size)) * (generator.random((2, size, size)) < 0.7)
+    if kind in ("symmetric", "symmetric flows"):
+        flows = flows + flows.T
+    if kind in ("symmetric", "symmetric distances"):
+        distances = distances + distances.T
+    if kind == "fractions":
+        flows, distances = flows / 7, distances * 1e-3
+    if kind == "huge":
+        flows, distances = flows * 10**11 + 1, distances * 10**9 + 1
+    if kind == "penalties":
+        flows = np.where(generator.random(flows.shape) < 0.1, 10**12, flows)
+    if kind == "idle":
+        flows[: size // 2] = flows[:, : size // 2] = 0
+    return formicary.QAP(flows, distances)
+
+
+def random_shop(jobs, machines, seed, scale=1):
+    """Its jobs differ in length and may return to a machine, and a few durations are 0."""
+    generator = np.random.default_rng(seed)
+    lengths = generator.integers(1, machines + 2, jobs)
+    return formicary.JobShop(
+        [generator.integers(machines, size=length) for length in lengths],
+        [generator.integers(0, 20, length) * scale for length in lengths],
+    )
+
+
 def cli(*arguments, ranks=0, **environment):
     return subprocess.run(
         command(*arguments, ranks=ranks),

@@ -2,10 +2,11 @@
 
 import math
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
 import numpy.typing as npt
 
 type Array = npt.NDArray[Any]
@@ -56,3 +57,10 @@ def one_of(name: str, value: Any, choices: Collection[Any]) -> Any:
 def at_most(what: str, amount: int, limit: int) -> None:
     if amount > limit:
         raise InputError(f"{amount:,} {what} are more than the limit of {limit:,}")
+
+
+def amounts(values: Array, where: Callable[..., str], advice: str = "") -> None:
+    """They must be from 0 to 1e15, below which whole numbers are exact. `where` names one by its indices."""
+    for place in np.argwhere(~((values >= 0) & (values <= 1e15)))[:1].tolist():
+        value = values[tuple(place)]
+        raise InputError(f"{where(*place)} is {value:g}, but must be from 0 to 1e15{advice * bool(value < 0)}")

@@ -5,8 +5,11 @@ Each is a dataclass of plain values, so a run file can hold it as JSON.
 
 import dataclasses
 import importlib
+import importlib.util
 import json
+import sys
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 from formicary.core.checks import InputError
@@ -50,6 +53,16 @@ def register[Part: type](name: str) -> Callable[[Part], Part]:
 def provided_by(role: str, module: str) -> None:
     """Import a module only when something in this role is looked for."""
     _providers[role].append(module)
+
+
+def import_plugin(name: str) -> None:
+    """A module by its name, or a .py file."""
+    path = Path(name)
+    sys.path.append(str(path.parent))
+    module = path.stem if path.suffix == ".py" else name
+    if importlib.util.find_spec(module.partition(".")[0]) is None:
+        raise InputError(f"--plugin: there is no module or file {name}")
+    importlib.import_module(module)
 
 
 def classes(role: str) -> list[tuple[str, Any]]:

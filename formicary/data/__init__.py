@@ -2,8 +2,12 @@
 
 import csv
 import functools
+import hashlib
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 FOLDER = Path(__file__).parent
 DEFAULT_PROBLEM = "meadow"
@@ -11,16 +15,16 @@ DEFAULT_PROBLEM = "meadow"
 
 @functools.cache
 def catalogue(library: str = "tsplib") -> list[dict[str, str]]:
-    """One row for each instance: file, cities, optimum (for CVRPLIB, the best known) and fingerprint. Those
-    of TSPLIB also have the sha256 of the file."""
+    """One row for each instance: file, size, optimum (or the best known value) and fingerprint. Those of
+    TSPLIB also have the sha256 of the file."""
     with (FOLDER / "optima" / f"{library}.csv").open(newline="") as file:
         return list(csv.DictReader(file))
 
 
-def published_optimum(cities: int, fingerprint: Callable[[], str], library: str = "tsplib") -> float | None:
-    same_size = {
-        row["fingerprint"]: float(row["optimum"])
-        for row in catalogue(library)
-        if int(row["cities"]) == cities
-    }
-    return same_size.get(fingerprint()) if same_size else None
+def fingerprint_of(*arrays: Any) -> str:
+    return hashlib.sha256(b"".join(np.asarray(each, "<f8").tobytes() for each in arrays)).hexdigest()[:16]
+
+
+def published_optimum(size: int, fingerprint: Callable[[], str], library: str = "tsplib") -> float | None:
+    rows = [row for row in catalogue(library) if int(row["size"]) == size]
+    return {row["fingerprint"]: float(row["optimum"]) for row in rows}.get(fingerprint()) if rows else None

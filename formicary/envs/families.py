@@ -9,6 +9,8 @@ from formicary.core.options import Option
 from formicary.envs.cvrp.options import RoutingOptions, RoutingScore
 from formicary.envs.foraging.options import ForagingOptions, ForagingScore
 from formicary.envs.grid.options import GridOptions, GridScore
+from formicary.envs.jobshop.options import ScheduleScore
+from formicary.envs.qap.options import AssignmentScore
 from formicary.envs.registration import register_environment
 from formicary.envs.training.options import EnvironmentOptions, TrainingScore
 from formicary.envs.tsp.options import TourOptions, TourScore
@@ -16,6 +18,8 @@ from formicary.envs.tsp.options import TourOptions, TourScore
 _ENVIRONMENTS = {
     "tsp": "formicary/TSP-v0",
     "cvrp": "formicary/CVRP-v0",
+    "qap": "formicary/QAP-v0",
+    "jobshop": "formicary/JobShop-v0",
     "grid": "formicary/Gridworld-v0",
     "foraging": "formicary/Foraging-v0",
 }
@@ -27,12 +31,12 @@ class LoadOptions(TourOptions, RoutingOptions, GridOptions, ForagingOptions, Env
     kind: Annotated[
         str,
         Option(
-            "The family, if a file does not say: tsp, cvrp, grid, foraging, env or one that is registered."
+            "The family, if a file does not say: tsp, cvrp, qap, jobshop, grid, foraging, env or one that is registered."
         ),
     ]
 
 
-class Scores(TourScore, RoutingScore, GridScore, ForagingScore, TrainingScore):
+class Scores(TourScore, RoutingScore, AssignmentScore, ScheduleScore, GridScore, ForagingScore, TrainingScore):
     """For editors."""
 
 

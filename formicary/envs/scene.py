@@ -19,6 +19,7 @@ class Edges(NamedTuple):
     xy: Array  #: (points, 2); an edge to a NaN is not drawn
     ends: Array  #: (edges, 2): rows of `xy`
     kinds: Array | None = None  #: for each, a number; the edges of one number have one colour
+    widths: Array | None = None  #: for each, from 0 to 1
 
 
 class Cells(NamedTuple):
@@ -32,6 +33,10 @@ class Cells(NamedTuple):
 
 class Bars(NamedTuple):
     boxes: Array  #: (bars, 4): left, bottom, width and height
+    kinds: Array | None = None  #: for each, a number; the bars of one number have one colour
+    labels: Sequence[str] = ()  #: of the kinds
+    rows: Sequence[str] = ()  #: names of the rows of height 1 from the top, which make it a chart with axes
+    axis: str = ""  #: what the horizontal one measures
 
 
 Marks = Points | Edges | Cells | Bars

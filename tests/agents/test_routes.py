@@ -4,7 +4,7 @@ import pytest
 import formicary
 from benchmarks import oracle
 from formicary import CVRP, TSP, InputError
-from formicary.agents.cvrp.cooling import Cooling
+from formicary.agents.cooling import Cooling
 from formicary.agents.cvrp.merging import Part, merged
 from formicary.envs.cvrp.checks import fewest_vehicles
 from formicary.envs.cvrp.routes import Routes

@@ -13,13 +13,17 @@ from scipy import ndimage
 import formicary
 from benchmarks import oracle
 from formicary import InputError
-from tests.support import CASES, random_cvrp, third_party
+from tests.support import CASES, random_cvrp, random_qap, random_shop, third_party
 
 TSP, GRID = "formicary/TSP-v0", "formicary/Gridworld-v0"
 ROUTING = "formicary/CVRP-v0"
 SETUPS = [
     (ROUTING, {"customers": 5}),
     (ROUTING, {"problem": random_cvrp("asymmetric", 5, 0, vehicles=3, longest_route=200)}),
+    ("formicary/QAP-v0", {"facilities": 5}),
+    ("formicary/QAP-v0", {"problem": random_qap("huge", 4, 0)}),
+    ("formicary/JobShop-v0", {"jobs": 3, "operations": 2}),
+    ("formicary/JobShop-v0", {"problem": random_shop(3, 3, 0), "reward": "final"}),
     (TSP, {"cities": 6}),
     (TSP, {"cities": 9, "layout": "clustered", "reward": "final"}),
     (TSP, {"problem": CASES / "asymmetric.atsp"}),
@@ -46,10 +50,10 @@ def test_a_vector_env_matches_single_envs(name, options, observation, mode):
     singles = gymnasium.make_vec(name, 4, "sync", {"autoreset_mode": mode}, **options)
 
     def assert_same_info(a, b):
-        if (outcome := b.get("length", b.get("cost"))) is not None:
+        for total in b.keys() & {"length", "cost", "makespan"}:
             # A single env has placeholders until its episode terminates, and a batch has masks.
-            known = np.isfinite(outcome) & b.get("_length", b.get("_cost"))
-            names = b.keys() & {"length", "cost", "tour", "gap", "vehicles"}
+            known = np.isfinite(b[total]) & b[f"_{total}"]
+            names = b.keys() & {"length", "cost", "tour", "gap", "vehicles", "assignment", "makespan", "starts"}
             b = {key: value for key, value in b.items() if known.any() or key.lstrip("_") not in names}
             b |= {f"_{name}": known for name in names if known.any()}
         assert a.keys() == b.keys()

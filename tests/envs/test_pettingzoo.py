@@ -14,6 +14,8 @@ from formicary import InputError
 TSP, GRID = "formicary/TSP-v0", "formicary/Gridworld-v0"
 SETUPS = [
     ("formicary/CVRP-v0", {"customers": 5, "trail": True}),
+    ("formicary/QAP-v0", {"facilities": 5}),
+    ("formicary/JobShop-v0", {"jobs": 3, "operations": 2}),
     (TSP, {"cities": 6}),
     (TSP, {"problem": "garden", "trail": True}),
     (GRID, {"trail": True}),

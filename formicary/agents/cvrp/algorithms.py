@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 from formicary.agents.aco.colony import AntColony, colony_class
 from formicary.agents.cvrp.ants import RouteAntColony
 from formicary.agents.cvrp.colony import AnnealingColony
-from formicary.agents.cvrp.cooling import GROWTH
+from formicary.agents.cooling import ending_within
 from formicary.agents.learner import Algorithm, Context, Learner
 from formicary.core.registry import register
 from formicary.envs.cvrp.problem import CVRP
@@ -42,10 +42,7 @@ class Annealing(Algorithm):
     def default_stop(self, problem: CVRP, colonies: Sequence[Any]) -> dict[str, int]:
         """Some seconds of work, which end with an annealing."""
         budget = min(25_000 * problem.customers, 8_000_000) / sum(each.ants for each in colonies)
-        iterations = self.cooling or 1
-        while not self.cooling and (iterations < 13 or GROWTH * iterations + 1 <= budget):
-            iterations = GROWTH * iterations + 1
-        return {"iterations": iterations}
+        return {"iterations": self.cooling or ending_within(budget, 13)}
 
     def learner(self, context: Context) -> Learner:
         return AnnealingColony(self, context)

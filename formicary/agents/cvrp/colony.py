@@ -9,7 +9,7 @@ import numpy as np
 
 from formicary.agents.colony import Colony, once_for_all
 from formicary.agents.cvrp.annealing import Stage, new_search, run_stage
-from formicary.agents.cvrp.cooling import Cooling
+from formicary.agents.cooling import Cooling
 from formicary.agents.cvrp.merging import Part, merged
 from formicary.agents.cvrp.network import network_of
 from formicary.agents.cvrp.savings import savings_routes
@@ -202,4 +202,4 @@ class AnnealingColony(RouteColony):
         super().restore(state)
         for walk in (self.present, self.agreed):
             self.checked(walk)
-        self.cooling = Cooling(*(np.asarray(state[name]).item() for name in vars(self.cooling)))
+        self.cooling = Cooling.restored(state)

@@ -40,6 +40,7 @@ class CVRP(Problem):
     `stops` is a `TSP`, points or a matrix. `initial` is a list of routes, each a list of zero-based stops.
     """
 
+    file_endings: ClassVar[tuple[str, ...]] = (".vrp",)
     default_algorithm: ClassVar[str] = "annealing"
     default_candidates: ClassVar[int] = 24
     cost_label: ClassVar[str] = "length of the routes"
@@ -86,9 +87,7 @@ class CVRP(Problem):
     @classmethod
     def claim(cls, source: Any, options: Mapping[str, Any]) -> int:
         typed = isinstance(source, Source) and re.search(r"(?im)^[ \t]*TYPE[ \t:]*\w*VRP", source.head)
-        return SURE * bool(
-            typed or getattr(source, "suffix", None) == ".vrp" or _OWN_OPTIONS & options.keys()
-        )
+        return SURE * bool(typed or _OWN_OPTIONS & options.keys()) or super().claim(source, options)
 
     @classmethod
     def read(cls, source: Any, **options: Unpack[RoutingOptions]) -> CVRP:

@@ -15,12 +15,13 @@ import numpy as np
 import platformdirs
 
 from formicary import data
+from formicary.core import registry
 from formicary.core.checks import Array, InputError, PathLike, at_most
 
 MAX_FILE_BYTES = 2**30
 _HEAD_BYTES = 1 << 20
 _BLOCK_BYTES = 1 << 22
-_SUFFIXES = ("", ".tsp", ".atsp", ".vrp", ".csv", ".tsv", ".txt", ".map")
+_SUFFIXES = ("", ".tsp", ".atsp", ".csv", ".tsv", ".txt", ".map")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -46,8 +47,9 @@ def find(name: PathLike) -> Path:
     if os.path.exists(name) and not os.path.isdir(name):
         return Path(name)
     listed = [Path(each) for each in os.environ.get("FORMICARY_DATA", "").split(os.pathsep) if each]
+    endings = [ending for _, family in registry.classes("family") for ending in family.file_endings]
     for folder in (data.FOLDER, *listed, download_folder()):
-        for suffix in _SUFFIXES:
+        for suffix in (*_SUFFIXES, *endings):
             for packing in ("", ".gz"):
                 if os.path.isfile(path := folder / f"{name}{suffix}{packing}"):
                     return path

@@ -16,6 +16,7 @@ from formicary.envs.formats.tables import TEXT, Table
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|average|mean):?", re.I)
 _ERROR_CELL = re.compile(r"#(N/[AV]|[A-Z/0]+[!?])")
 _CELLS_AT_ONCE = 1 << 18
+_WIDEST_LIST = 1000
 
 
 class _Beginning(NamedTuple):
@@ -90,6 +91,8 @@ def _as_array(rows: Iterator[Row], widest: int) -> tuple[Array, Array]:
         part = blocks.pop(0)
         whole[filled : filled + len(part), : part.shape[1]] = part
         filled += len(part)
+    if any(_SUMMARY.fullmatch(cell) for cell in _filled(whole[-1].tolist())[:2]):
+        raise InputError(f"line {line_numbers[-1]} looks like a total; remove or rename it")
     return whole, line_numbers
 
 
@@ -196,12 +199,18 @@ def _beginning_by_numbers(cells: Array, lines: Array, separator: str) -> _Beginn
 
 def table_of_rows(rows: Iterator[Row], separator: str, widest: int) -> Table:
     cells, lines = _as_array(_without_comments(rows, separator), widest)
-    if any(_SUMMARY.fullmatch(cell) for cell in _filled(cells[-1].tolist())[:2]):
-        raise InputError(f"line {lines[-1]} looks like a total; remove or rename it")
     if (top := _named_header(cells[:ROWS_TO_JUDGE].tolist())) is None:
-        first, headed, promised = _beginning_by_numbers(cells, lines, separator)
-    else:
-        first, headed, promised = _beginning_by_names(cells, lines, top, separator)
+        return _table(cells, lines, _beginning_by_numbers(cells, lines, separator), separator)
+    return _table(cells, lines, _beginning_by_names(cells, lines, top, separator), separator)
+
+
+def table_under(header: Row, rows: Iterator[Row], separator: str) -> Table:
+    cells, lines = _as_array(itertools.chain([header], rows), _WIDEST_LIST)
+    return _table(cells, lines, _Beginning(0, True), separator)
+
+
+def _table(cells: Array, lines: Array, beginning: _Beginning, separator: str) -> Table:
+    first, headed, promised = beginning
     (cells, places), lines = _without_empty_columns(cells[first:]), lines[first:]
     if not headed:
         return Table(None, list(cells.T), lines, places, separator, promised)

@@ -54,9 +54,10 @@ def unit_in(name: str) -> str | None:
     return next((unit for unit, pattern in _UNITS.items() if re.fullmatch(pattern, last)), None)
 
 
-def columns_for(role: str, header: Sequence[str]) -> list[int]:
-    """Those that have just the role's name or, if none does, those whose names mention it."""
-    whole, word = _ROLES[role]
+def columns_for(role: str | tuple[str, str], header: Sequence[str]) -> list[int]:
+    """Those that have just the role's name or, if none does, those whose names mention it. A family may
+    give a role of its own, as two patterns."""
+    whole, word = _ROLES[role] if isinstance(role, str) else role
     named = {
         column: _words(re.sub(r"[(\[].*", "", name))
         for column, name in enumerate(header[:_WIDEST])

@@ -35,7 +35,7 @@ class TourOptions(PlaceOptions, total=False):
 
 class TourScore:
     length = Entry[float]("TSP and routing: the length of all that is travelled.")
-    unit = Entry[str | None]("TSP and routing: the unit of the length, if it is known.")
-    gap = Entry[float | None]("TSP and routing: percent above the best published length, if any.")
+    unit = Entry[str | None]("The unit of the length or the makespan, if it is known.")
+    gap = Entry[float | None]("Percent above the best published value, if there is one.")
     tour = Entry[list[int]]("TSP: the route, zero-based in the order of the input.")
     names = Entry[list[str]]("TSP: the route by name, if the cities have names.")

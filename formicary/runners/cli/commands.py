@@ -126,7 +126,7 @@ def show(path: str, tour: str | None, as_json: bool) -> None:
 @click.argument("tour")
 @as_json
 def length(problem: str, tour: str, as_json: bool, **given: Any) -> None:
-    """Measure TOUR: a tour file, a list of the cities' numbers or names, or routes, which it checks."""
+    """Check an answer, and print its cost. TOUR is a tour, routes, an assignment or a schedule."""
     measured = formicary.load(problem, **given).measure_answer(tour)
     say(json.dumps(measured) if as_json else str(next(iter(measured.values()))), error=False)
 
@@ -153,7 +153,7 @@ def watch(path: str, port: int) -> None:
 
 
 @commands.command(cls=Command)
-@click.argument("plan", metavar="thesis|FILE.toml")
+@click.argument("plan", metavar="thesis|sharing|FILE.toml")
 @click.option("--out", required=True, metavar="FOLDER", help="Giving it again resumes the study.")
 @click.option("--quick", is_flag=True, help="A few short trials, to see that it works.")
 def study(plan: str, out: str, quick: bool) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from formicary.core import registry
 from formicary.core.options import Declared
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object on standard output.")
@@ -53,15 +54,6 @@ def _option(declared: Declared) -> click.Option:
     )
 
 
-def _import_plugin(name: str) -> None:
-    path = Path(name)
-    sys.path.append(str(path.parent))
-    module = path.stem if path.suffix == ".py" else name
-    if importlib.util.find_spec(module.partition(".")[0]) is None:
-        raise click.BadParameter(f"there is no module or file {name}", param_hint="--plugin")
-    importlib.import_module(module)
-
-
 class Command(click.Command):
     """It takes ``--plugin``, and the options that `declared` returns after those have been imported."""
 
@@ -78,7 +70,7 @@ class Command(click.Command):
         early = click.Command(None, params=[click.Option(["--plugin"], multiple=True)], add_help_option=False)
         found = early.make_context(None, list(args), ignore_unknown_options=True, allow_extra_args=True)
         for name in found.params["plugin"]:
-            _import_plugin(name)
+            registry.import_plugin(name)
         self.params = [
             *(_option(each) for each in self._declared().values() if each.option.flag != ""),
             *self._fixed,

@@ -4,12 +4,14 @@ import dataclasses
 import hashlib
 import json
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+from formicary import data
 from formicary.agents.catalogue import take_shaping
-from formicary.core.checks import InputError, at_most, whole_number
+from formicary.core import registry
+from formicary.core.checks import InputError, PathLike, at_most, whole_number
 from formicary.core.options import given
 from formicary.envs.formats.files import reading
 from formicary.envs.loading import problem_options
@@ -68,10 +70,31 @@ def _source(file: Path) -> tuple[str | None, str | None]:
         return str(file.resolve()), hashlib.file_digest(content, "sha256").hexdigest()
 
 
-def read_plan(path: Path) -> list[Trial]:
+def plan_called(name: PathLike) -> Path:
+    if name != "sharing":
+        return Path(name)
+    if "knapsack" not in registry.names("family"):
+        # A wheel carries this example among its data.
+        folder = data.FOLDER if (data.FOLDER / "knapsack.py").exists() else data.FOLDER.parents[1] / "examples"
+        registry.import_plugin(str(folder / "knapsack.py"))
+    return data.FOLDER / "sharing.toml"
+
+
+def _pairs(listed: Any, configurations: Collection[str]) -> list[list[str]] | None:
+    if listed is not None and not (
+        isinstance(listed, list)
+        and all(isinstance(pair, list) and len(pair) == 2 and pair[0] != pair[1] for pair in listed)
+        and all(name in list(configurations) for pair in listed for name in pair)
+    ):
+        raise InputError('pairs must be a list such as [["a", "b"]], of the names of configurations')
+    return listed
+
+
+def read_plan(path: Path) -> tuple[list[Trial], list[list[str]] | None]:
+    """With the pairs of configurations to compare, if not all."""
     with reading(path) as source:
         try:
-            plan = given(tomllib.loads(source.text()), ("problems", "seeds", "defaults", "configurations"))
+            plan = given(tomllib.loads(source.text()), ("problems", "seeds", "defaults", "configurations", "pairs"))
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"not valid TOML: {error}") from None
         problems, seeds = plan.get("problems"), plan.get("seeds", 10)
@@ -87,7 +110,7 @@ def read_plan(path: Path) -> list[Trial]:
             raise InputError("configurations must be tables such as [configurations.NAME]")
         at_most("trials", len(problems) * len(configurations) * len(seeds), MAX_TRIALS)
         sources = {name: _source(path.parent / name) for name in problems}
-        return [
+        trials = [
             Trial(
                 problem,
                 name,
@@ -99,3 +122,4 @@ def read_plan(path: Path) -> list[Trial]:
             for name, own in configurations.items()
             for seed in seeds
         ]
+        return trials, _pairs(plan.get("pairs"), configurations)

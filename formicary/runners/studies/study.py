@@ -7,7 +7,7 @@ from typing import Any
 from formicary.core.checks import PathLike
 from formicary.runners.agreement import insist_on_agreement
 from formicary.runners.studies import statistics, thesis, thesis_tables, writing
-from formicary.runners.studies.plan import quick_version, read_plan
+from formicary.runners.studies.plan import plan_called, quick_version, read_plan
 from formicary.runners.studies.trials import run_trials, set_up, solve_trial
 from formicary.runners.transport import Threads, connect
 
@@ -15,7 +15,7 @@ from formicary.runners.transport import Threads, connect
 def study(
     plan: PathLike, out: PathLike, quick: bool = False, progress: bool = False, comm: Any = None
 ) -> Path:
-    """Run the trials of a TOML file, or of ``"thesis"``, that `out` does not hold yet.
+    """Run the trials of a TOML file, or of ``"thesis"`` or ``"sharing"``, that `out` does not hold yet.
 
     Returns the path of the write-up. CSV files and plots lie beside it. `comm` is as in `solve`.
     """
@@ -28,7 +28,8 @@ def study(
 
 def _study(plan: PathLike, folder: Path, quick: bool, progress: bool, transport: Threads) -> Path:
     of_thesis = plan == "thesis"
-    trials = transport.from_root(lambda: thesis.plan(quick) if of_thesis else read_plan(Path(plan)))
+    path = transport.locally(lambda: plan_called(plan))
+    trials, pairs = transport.from_root(lambda: (thesis.plan(quick), None) if of_thesis else read_plan(path))
     if quick and not of_thesis:
         trials = quick_version(trials)
     # Every configuration is checked before the first trial, not an hour into the study.
@@ -45,7 +46,9 @@ def _study(plan: PathLike, folder: Path, quick: bool, progress: bool, transport:
         groups = statistics.grouped(trials, figures)
         solved = {key: own for key, own in groups.items() if "cost" in own}
         summary = statistics.summary(solved)
-        tests = statistics.comparisons(solved, thesis.pairs(solved) if of_thesis else None)
+        problems = dict.fromkeys(problem for problem, _ in solved)
+        listed = pairs and [(problem, first, second) for problem in problems for first, second in pairs]
+        tests = statistics.comparisons(solved, thesis.pairs(solved) if of_thesis else listed or None)
         for name, table in (("trials", rows), ("summary", summary), ("tests", tests)):
             writing.write_csv(folder / f"{name}.csv", table)
         opening = (

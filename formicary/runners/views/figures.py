@@ -89,5 +89,9 @@ def draw_moment(replay: Replay, moment: Moment) -> Figure:
         ]
     for axes, title in zip(panels, titles, strict=True):
         axes.set_title(title, fontsize=11, y=1, parse_math=False)
-        axes.set_axis_off()
+        if axes.get_xlabel():  # a chart, which needs room for its axes
+            left, bottom, width, height = axes.get_position().bounds
+            axes.set_position((left + 0.15 * width, bottom + 0.1 * height, 0.83 * width, 0.9 * height))
+        else:
+            axes.set_axis_off()
     return figure

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, to_rgb
 
 from formicary.core.checks import Array
@@ -13,6 +14,7 @@ from formicary.envs.problem import NONE
 from formicary.envs.scene import Bars, Cells, Edges, Marks, Points, Scene, count_of
 
 _MOST_ARROWS, _MOST_DOTS, _MOST_LABELS = 2500, 1500, 60
+_MOST_ROWS, _LETTER_WIDTH = 25, 0.016  # the latter as a share of a chart's width
 _MOST_EDGES = 60_000  # in a panel of 600 pixels, more would not show
 _SHADES_OF_EDGES, _SHADES = 5, 32
 _AMBER = LinearSegmentedColormap.from_list(
@@ -47,7 +49,9 @@ def _paint(
     elif isinstance(marks, Bars):
         left, bottom, width, height = np.asarray(marks.boxes).T
         edge = palette.WALL_GREY if len(left) <= _MOST_DOTS else "none"
-        axes.bar(left, height, width, bottom, align="edge", color=shades[kinds], edgecolor=edge, lw=0.3)
+        corners = np.array([(left, bottom), (left + width, bottom), (left + width, bottom + height), (left, bottom + height)])
+        axes.add_collection(PolyCollection(corners.transpose(2, 0, 1), fc=shades[kinds], ec=edge, lw=0.3))
+        axes.autoscale_view()
     elif isinstance(marks, Points):
         x, y = np.asarray(marks.xy).T
         axes.scatter(x, y, c=shades[kinds], edgecolors=palette.WALL_GREY, lw=0.3)
@@ -65,8 +69,10 @@ def _paint(
         axes.set_aspect("equal", "datalim")
 
 
-def _landmarks(axes: Axes, marks: Points | None, labelled: bool = False) -> None:
-    if marks is None:
+def _landmarks(axes: Axes, scene: Scene, labelled: bool = False) -> None:
+    """Slots in cells are a matrix of their own, unless the solution is in cells too."""
+    marks = scene.landmarks
+    if marks is None or (not labelled and isinstance(scene.slots, Cells) and not isinstance(scene.solution, Cells)):
         return
     if marks.goals:
         axes.plot(*marks.xy.T, "*", color=palette.GOAL_GREEN, mec=palette.PAPER, ms=15)
@@ -78,11 +84,36 @@ def _landmarks(axes: Axes, marks: Points | None, labelled: bool = False) -> None
         axes.annotate(label[:30], spot, (3, 3), textcoords="offset points", size=8, parse_math=False)
 
 
+def _chart(axes: Axes, bars: Bars) -> None:
+    """A bar has its label if that fits into it."""
+    assert bars.kinds is not None
+    _paint(axes, bars, bars.kinds, [palette.kind_colour(kind) for kind in range(len(bars.labels))])
+    span, rows = (bars.boxes[:, 0] + bars.boxes[:, 2]).max() or 1, len(bars.rows)
+    for (left, bottom, width, height), kind in zip(bars.boxes, bars.kinds, strict=True):
+        if rows <= _MOST_ROWS and width / span > _LETTER_WIDTH * len(label := bars.labels[kind]):
+            middle = (left + width / 2, bottom + height / 2)
+            axes.text(*middle, label, ha="center", va="center", size=7, parse_math=False)
+    named = range(0, rows, -(-rows // _MOST_ROWS))
+    names = [bars.rows[row][:14] for row in named]
+    axes.set_yticks([rows - 0.5 - row for row in named], names, parse_math=False)
+    axes.set(xlim=(0, span), ylim=(0, rows))
+    axes.set_xlabel(bars.axis, size=8, labelpad=1, parse_math=False)
+    axes.tick_params(labelsize=7)
+    axes.spines[["top", "right"]].set_visible(False)
+
+
 def solution(axes: Axes, scene: Scene) -> str:
     """Return what a title should add about the colours."""
     marks, legend = scene.solution, ""
     if isinstance(marks, Cells) and marks.kinds is not None:
         _paint(axes, marks, marks.kinds, marks.colours)
+    elif isinstance(marks, Bars) and marks.kinds is not None:
+        _chart(axes, marks)
+    elif isinstance(marks, Edges) and marks.widths is not None:
+        grades = np.ceil(_SHADES_OF_EDGES * marks.widths)
+        for grade in range(1, _SHADES_OF_EDGES + 1):
+            colour = 1 - (1 - np.array(to_rgb(palette.colony_colour(0)))) * (grade + 1) / (_SHADES_OF_EDGES + 1)
+            _paint(axes, marks, np.where(grades == grade, 0, NONE), [colour], 0.35 * grade)
     elif isinstance(marks, Edges) and marks.kinds is not None:
         _paint(axes, marks, marks.kinds % len(palette.COLONY_COLOURS), palette.COLONY_COLOURS)
     elif not isinstance(marks, Cells) or marks.directions is None:
@@ -105,7 +136,7 @@ def solution(axes: Axes, scene: Scene) -> str:
             pivot="mid",
             **style,
         )
-    _landmarks(axes, scene.landmarks, labelled=True)
+    _landmarks(axes, scene, labelled=True)
     return legend
 
 
@@ -125,7 +156,7 @@ def pheromone(axes: Axes, scene: Scene, values: Array) -> None:
         shades = np.searchsorted(np.sort(levels), levels) * _SHADES // len(levels)
         colours = _AMBER(0.85 * np.arange(_SHADES) / _SHADES)
     _paint(axes, scene.slots, shades, list(colours), 1.2, thin=True)
-    _landmarks(axes, scene.landmarks)
+    _landmarks(axes, scene)
 
 
 def expertise(axes: Axes, scene: Scene, masks: Array, earlier: Array | None = None) -> None:
@@ -140,4 +171,4 @@ def expertise(axes: Axes, scene: Scene, masks: Array, earlier: Array | None = No
     solid = [to_rgb(palette.colony_colour(colony)) for colony in range(colonies)]
     pale = [tuple(0.55 + 0.45 * np.array(colour)) for colour in solid]
     _paint(axes, scene.slots, kinds, ["#9aa4b1", *pale, *solid], 0.4, thin=True)
-    _landmarks(axes, scene.landmarks)
+    _landmarks(axes, scene)

@@ -13,6 +13,7 @@ import numpy as np
 
 from formicary.core.checks import Array, InputError, PathLike
 from formicary.envs.formats.numbers import is_number, spreadsheet_text, whole_if_so
+from formicary.envs.formats.writing import table_text
 from formicary.envs.tsp.formats import tsplib
 from formicary.envs.tsp.problem import TSP
 
@@ -52,14 +53,7 @@ def columns_of(
 
 
 def _table(itinerary: Itinerary, separator: str = ",") -> str:
-    def cell(value: Any) -> Any:
-        negative_number = isinstance(value, str) and value[:1] == "-" and is_number(value)
-        return spreadsheet_text(value) if isinstance(value, str) and not negative_number else value
-
-    columns, text = itinerary.columns, io.StringIO()
-    rows = [map(cell, columns), *zip(*(map(cell, column) for column in columns.values()), strict=True)]
-    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
-    return "\N{ZERO WIDTH NO-BREAK SPACE}" + text.getvalue()  # spreadsheets need this mark to read accents
+    return table_text(itinerary.columns, separator)
 
 
 def _stops_on_map(itinerary: Itinerary, trip: Trip) -> list[dict[str, Any]]:

@@ -1,0 +1,1 @@
+"""Colonies for the quadratic assignment problem."""

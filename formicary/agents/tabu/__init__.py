@@ -1,0 +1,1 @@
+"""Ants with a tabu search, for any family that supplies one."""
