@@ -120,7 +120,9 @@ def least_assignment_cost(problem):
 
 
 def _jobs_of(problem):
-    operations = zip(problem.jobs.tolist(), problem.machines.tolist(), problem.durations.tolist(), strict=True)
+    operations = zip(
+        problem.jobs.tolist(), problem.machines.tolist(), problem.durations.tolist(), strict=True
+    )
     return [[each[1:] for each in own] for _, own in itertools.groupby(operations, lambda each: each[0])]
 
 
@@ -132,7 +134,9 @@ def makespan(problem, starts):
             assert start >= free - 1e-9, "an operation starts before its job is ready"
             busy.setdefault(machine, []).append((start, free := start + duration))
     for spans in busy.values():
-        assert all(a[1] <= b[0] + 1e-9 for a, b in itertools.pairwise(sorted(spans))), "a machine has two at once"
+        assert all(a[1] <= b[0] + 1e-9 for a, b in itertools.pairwise(sorted(spans))), (
+            "a machine has two at once"
+        )
     return max(end for spans in busy.values() for _, end in spans)
 
 
@@ -150,7 +154,11 @@ def least_makespan(problem):
             for machine, duration in jobs[job][step : step + 1]:
                 end = max(job_free[job], machine_free[machine]) + duration
                 ends.append(
-                    finish(changed(done, job, step + 1), changed(job_free, job, end), changed(machine_free, machine, end))
+                    finish(
+                        changed(done, job, step + 1),
+                        changed(job_free, job, end),
+                        changed(machine_free, machine, end),
+                    )
                 )
         return min(ends, default=max(job_free))
 

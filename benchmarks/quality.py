@@ -77,9 +77,7 @@ def stalling():
 def _gaps(suffix, fewest, most, seconds):
     """By instance and seed. A run that has the optimum could not change, so it is stopped there."""
     rows = [
-        row
-        for row in data.catalogue()
-        if row["file"].endswith(suffix) and fewest <= int(row["size"]) <= most
+        row for row in data.catalogue() if row["file"].endswith(suffix) and fewest <= int(row["size"]) <= most
     ]
     gaps = {Path(row["file"]).stem: [] for row in rows}
     for seed in SEEDS:

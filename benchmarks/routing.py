@@ -1,9 +1,6 @@
 """Vehicle routing: ``python -m benchmarks.routing [PART...]``. FORMICARY_DATA must reach CVRPLIB."""
 
-import concurrent.futures
 import json
-import multiprocessing
-import os
 import resource
 import subprocess
 import sys
@@ -14,7 +11,18 @@ from scipy import stats
 
 import formicary
 from benchmarks import oracle, peers
-from benchmarks.measuring import command, gap, mean_gaps, on_each_core, problem_called, remembered, run_parts, seeds_for, share_solved, table
+from benchmarks.measuring import (
+    command,
+    gap,
+    mean_gaps,
+    on_each_core,
+    problem_called,
+    remembered,
+    run_parts,
+    seeds_for,
+    share_solved,
+    table,
+)
 from benchmarks.routing_peers import PEERS
 from formicary import data
 
@@ -107,7 +115,9 @@ def sharing():
 
 
 def pheromone():
-    mean_gaps(_run, "Gap at 2 s", UNTUNED, {f"alpha {alpha}": {"seconds": 2, "alpha": alpha} for alpha in (0, 1, 4)})
+    mean_gaps(
+        _run, "Gap at 2 s", UNTUNED, {f"alpha {alpha}": {"seconds": 2, "alpha": alpha} for alpha in (0, 1, 4)}
+    )
 
 
 def ants():

@@ -97,7 +97,10 @@ def batch_of_schedules():
     """Finished schedules a second, on problems like those of Jumanji's default."""
     import gymnasium
 
-    machines, durations = generator.integers(10, size=(BATCH, 20, 8)), generator.integers(1, 7, (BATCH, 20, 8))
+    machines, durations = (
+        generator.integers(10, size=(BATCH, 20, 8)),
+        generator.integers(1, 7, (BATCH, 20, 8)),
+    )
     machines[np.arange(8) > generator.integers(8, size=(BATCH, 20, 1))] = -1
     env = gymnasium.make_vec(
         "formicary:formicary/JobShop-v0", num_envs=BATCH, machines=machines, durations=durations

@@ -1,4 +1,4 @@
-"""The QAP and the job shop: ``python -m benchmarks.tabu [PART...]``. FORMICARY_DATA must reach both libraries."""
+"""The QAP and the job shop: ``python -m benchmarks.tabu [PART...]``. FORMICARY_DATA must reach both."""
 
 from pathlib import Path
 

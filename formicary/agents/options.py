@@ -9,8 +9,9 @@ class AlgorithmOptions(TypedDict, total=False):
     algorithm: Annotated[
         Each[str | Any],
         Option(
-            "focused, acs, as, mmas or wolf; for routing annealing; for the QAP and the job shop tabu; on a grid acs or q-learning; "
-            "in foraging foragers; in training q-learning or wolf-phc; or one that is registered.",
+            "focused, acs, as, mmas or wolf; for routing annealing; for the QAP and the job shop tabu; "
+            "on a grid acs or q-learning; in foraging foragers; in training q-learning or wolf-phc; "
+            "or one that is registered.",
             metavar="NAME",
         ),
     ]
@@ -28,7 +29,8 @@ class AlgorithmOptions(TypedDict, total=False):
         Option("none; for a TSP 2opt, oropt, 3opt or lk; for routing ruin; tabu; or own, a problem's own."),
     ]
     cooling: Annotated[
-        Each[int], Option("annealing, tabu: iterations of each. Default: ever more, or to fit the seconds.", 1)
+        Each[int],
+        Option("annealing, tabu: iterations of each. Default: ever more, or to fit the seconds.", 1),
     ]
     moves: Annotated[Each[int], Option("tabu: of each ant's search.", 1, 10**9)]
     deposit: Annotated[Each[str], Option("mmas: iteration, best or alternate. Grid: distance or path.")]

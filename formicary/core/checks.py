@@ -63,4 +63,6 @@ def amounts(values: Array, where: Callable[..., str], advice: str = "") -> None:
     """They must be from 0 to 1e15, below which whole numbers are exact. `where` names one by its indices."""
     for place in np.argwhere(~((values >= 0) & (values <= 1e15)))[:1].tolist():
         value = values[tuple(place)]
-        raise InputError(f"{where(*place)} is {value:g}, but must be from 0 to 1e15{advice * bool(value < 0)}")
+        raise InputError(
+            f"{where(*place)} is {value:g}, but must be from 0 to 1e15{advice * bool(value < 0)}"
+        )

@@ -21,8 +21,12 @@ def draw_scene(scene: Scene) -> Array:
         for ((left, bottom), (right, top)), kind in zip(pixels.tolist(), marks.kinds.tolist(), strict=True):
             pen.rectangle((left, top, right, bottom), palette.kind_colour(kind), palette.WALL_GREY)
     else:
-        assert isinstance(marks, Edges) and marks.widths is not None and scene.landmarks
-        spots = (marks.xy - (marks.xy.min(axis=0) + marks.xy.max(axis=0)) / 2) / (np.ptp(marks.xy, 0).max() or 1)
+        assert isinstance(marks, Edges)
+        assert marks.widths is not None
+        assert scene.landmarks
+        spots = (marks.xy - (marks.xy.min(axis=0) + marks.xy.max(axis=0)) / 2) / (
+            np.ptp(marks.xy, 0).max() or 1
+        )
         pixels = _OVERSAMPLING * (_SIZE / 2 + room * spots * (1, -1))
         for ends, width in zip(marks.ends, marks.widths.tolist(), strict=True):
             pen.line(pixels[ends].ravel().tolist(), palette.colony_colour(0) + "90", 1 + round(9 * width))

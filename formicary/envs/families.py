@@ -31,12 +31,14 @@ class LoadOptions(TourOptions, RoutingOptions, GridOptions, ForagingOptions, Env
     kind: Annotated[
         str,
         Option(
-            "The family, if a file does not say: tsp, cvrp, qap, jobshop, grid, foraging, env or one that is registered."
+            "If a file does not say: tsp, cvrp, qap, jobshop, grid, foraging, env or a registered family."
         ),
     ]
 
 
-class Scores(TourScore, RoutingScore, AssignmentScore, ScheduleScore, GridScore, ForagingScore, TrainingScore):
+class Scores(
+    TourScore, RoutingScore, AssignmentScore, ScheduleScore, GridScore, ForagingScore, TrainingScore
+):
     """For editors."""
 
 

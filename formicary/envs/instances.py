@@ -69,7 +69,9 @@ class InstanceTask(Task):
             raise InputError(f"generator must be a function of (random, count), not {self.generator!r}")
         if "problem" in source:
             problem = source["problem"]
-            self.problem = load(problem, kind=None if isinstance(problem, Problem) else registry.name_of(self.family))
+            self.problem = load(
+                problem, kind=None if isinstance(problem, Problem) else registry.name_of(self.family)
+            )
             if not isinstance(self.problem, self.family):
                 raise InputError(f"this environment needs a {self.family.__name__}, not {self.problem!r}")
             self.shape = self.shape_of(self.problem)
@@ -77,16 +79,25 @@ class InstanceTask(Task):
             given = self._checked(source)
             self.shape = given[0].shape[1:]
         else:
-            sizes = [whole_number(name, source.get(name, usual), 1, most) for name, (usual, most) in self.sizes.items()]
+            sizes = [
+                whole_number(name, source.get(name, usual), 1, most)
+                for name, (usual, most) in self.sizes.items()
+            ]
             self.shape = (sizes[0], sizes[-1])
         entries, rows = self.shape[0] * self.shape[1], 1 if shared or self.problem else lanes
         at_most("numbers in an observation", 2 * lanes * entries, MAX_NUMBERS)
-        own = self.tables_of(self.problem) if self.problem else [np.zeros(rows * entries, kind) for kind in self.kinds]
+        own = (
+            self.tables_of(self.problem)
+            if self.problem
+            else [np.zeros(rows * entries, kind) for kind in self.kinds]
+        )
         own = [table.reshape(rows, entries) for table in own]
         waiting = given or [table[: rows * bool(self.generator)].copy() for table in own]
         flat = [table.reshape(-1, entries) for table in waiting]
         self.instances = Instances(*own, *flat, np.arange(lanes), bool(self.problem))
-        self.scales = [1 / (table.max() or 1) if self.problem and table.dtype.kind == "f" else 1 for table in own]
+        self.scales = [
+            1 / (table.max() or 1) if self.problem and table.dtype.kind == "f" else 1 for table in own
+        ]
         self.reward_scale = self.scales[0] * self.scales[1]
         self.set_up(lanes)
 
@@ -144,7 +155,9 @@ class InstanceTask(Task):
 
     def sights(self, lanes: Lanes) -> dict[str, tuple[spaces.Space[Any], Array]]:
         sights: dict[str, Any] = {}
-        for name, table, kind, scale in zip(self.instance_options, self.instances, self.kinds, self.scales, strict=False):
+        for name, table, kind, scale in zip(
+            self.instance_options, self.instances, self.kinds, self.scales, strict=False
+        ):
             seen = ((table * scale).astype(kind) if self.problem else table).reshape(-1, *self.shape)
             space = spaces.Box(0, 1 if self.problem else UNBOUNDED, self.shape, np.float32)
             sights[name] = (space, np.broadcast_to(seen, (len(lanes.at), *self.shape)))

@@ -6,7 +6,16 @@ from benchmarks import oracle
 from formicary.agents.tabu.colony import _improve
 from tests.support import random_qap, random_shop, third_party
 
-KINDS = ["asymmetric", "symmetric", "symmetric flows", "symmetric distances", "fractions", "huge", "penalties", "idle"]
+KINDS = [
+    "asymmetric",
+    "symmetric",
+    "symmetric flows",
+    "symmetric distances",
+    "fractions",
+    "huge",
+    "penalties",
+    "idle",
+]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -14,7 +23,9 @@ def test_small_assignments_agree_with_exact_search(kind):
     for size in range(1, 8):
         problem = random_qap(kind, size, size)
         result = formicary.solve(problem, colonies=1)
-        assert result.score["cost"] == pytest.approx(oracle.assignment_cost(problem, result.assignment), 1e-14)
+        assert result.score["cost"] == pytest.approx(
+            oracle.assignment_cost(problem, result.assignment), 1e-14
+        )
         assert result.score["cost"] == pytest.approx(oracle.least_assignment_cost(problem), 1e-14)
 
 
@@ -29,7 +40,9 @@ def test_after_many_swaps_the_table_still_has_what_each_swap_would_change(kind):
     for low, high in np.argwhere(np.isfinite(table)):
         swapped = location.copy()
         swapped[low], swapped[high] = location[high], location[low]
-        assert table[low, high] == pytest.approx(oracle.assignment_cost(problem, swapped) - cost, abs=1e-5 * cost)
+        assert table[low, high] == pytest.approx(
+            oracle.assignment_cost(problem, swapped) - cost, abs=1e-5 * cost
+        )
 
 
 @pytest.mark.parametrize("scale", [1, 0.1, 10**12])
@@ -52,7 +65,9 @@ def test_after_many_moves_the_graph_is_still_a_schedule_with_the_heads_that_it_k
     assert np.allclose(graph.reach[0, :-1] / scale, starts + problem.durations, atol=1e-6)
 
 
-@pytest.mark.parametrize(("name", "iterations"), [("tai25b", 121), ("bur26a", 121), ("la19", 40), ("ft10", 121)])
+@pytest.mark.parametrize(
+    ("name", "iterations"), [("tai25b", 121), ("bur26a", 121), ("la19", 40), ("ft10", 121)]
+)
 def test_published_optima_are_reached(name, iterations):
     problem = formicary.load(third_party(name))
     assert formicary.solve(problem, colonies=1, iterations=iterations, target=problem.optimum).gap == 0

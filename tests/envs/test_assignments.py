@@ -40,7 +40,12 @@ def test_a_file_reads_alike_however_it_was_saved(text, suffix):
 
 def test_arrays_and_frames_give_the_same_matrices():
     np.save("a.npy", [FLOWS, DISTANCES])
-    for source in ((FLOWS, DISTANCES), {"flows": FLOWS, "distances": DISTANCES}, np.array([FLOWS, DISTANCES]), named()):
+    for source in (
+        (FLOWS, DISTANCES),
+        {"flows": FLOWS, "distances": DISTANCES},
+        np.array([FLOWS, DISTANCES]),
+        named(),
+    ):
         assert formicary.load(source).fingerprint() == formicary.load("a.npy", kind="qap").fingerprint()
 
 
@@ -87,7 +92,10 @@ def test_an_answer_is_read_as_it_was_written(problem, ending):
     assignment = np.roll(np.arange(problem.size), 1).tolist()
     Path(f"a{ending}").write_text(problem.answer_writer(f"a{ending}")(problem.describe(assignment)))
     measured = problem.measure_answer(f"a{ending}")
-    assert (measured["assignment"], measured["cost"]) == (assignment, oracle.assignment_cost(problem, assignment))
+    assert (measured["assignment"], measured["cost"]) == (
+        assignment,
+        oracle.assignment_cost(problem, assignment),
+    )
     assert "\n=" not in Path(f"a{ending}").read_text()
 
 
@@ -112,7 +120,9 @@ def test_the_solutions_of_qaplib_have_its_best_known_costs():
     for row in data.catalogue("qaplib"):
         solution = (folder / row["file"]).with_suffix(".sln")
         if solution.exists() and solution.stem != "tai100a":  # whose file is not the best known
-            assert formicary.load(folder / row["file"]).measure_answer(solution)["cost"] == int(row["optimum"])
+            assert formicary.load(folder / row["file"]).measure_answer(solution)["cost"] == int(
+                row["optimum"]
+            )
             checked += 1
     assert checked > 100
 

@@ -53,7 +53,16 @@ def test_a_vector_env_matches_single_envs(name, options, observation, mode):
         for total in b.keys() & {"length", "cost", "makespan"}:
             # A single env has placeholders until its episode terminates, and a batch has masks.
             known = np.isfinite(b[total]) & b[f"_{total}"]
-            names = b.keys() & {"length", "cost", "tour", "gap", "vehicles", "assignment", "makespan", "starts"}
+            names = b.keys() & {
+                "length",
+                "cost",
+                "tour",
+                "gap",
+                "vehicles",
+                "assignment",
+                "makespan",
+                "starts",
+            }
             b = {key: value for key, value in b.items() if known.any() or key.lstrip("_") not in names}
             b |= {f"_{name}": known for name in names if known.any()}
         assert a.keys() == b.keys()

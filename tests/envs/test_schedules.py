@@ -137,7 +137,11 @@ def test_a_published_instance_is_known_by_its_content():
         {"jobs": 4, "operations": 3},
         {"problem": random_shop(4, 3, 1)},
         {"machines": [[3, 0, 3], [1, -1, -1]], "durations": [[1, 2, 3], [9, 0, 0]]},
-        {"jobs": 2, "operations": 2, "generator": lambda random, count: tuple(random.integers(2, size=(2, count, 2, 2)))},
+        {
+            "jobs": 2,
+            "operations": 2,
+            "generator": lambda random, count: tuple(random.integers(2, size=(2, count, 2, 2))),
+        },
     ],
 )
 def test_an_episode_makes_a_feasible_schedule_whose_makespan_the_rewards_add_up_to(options):

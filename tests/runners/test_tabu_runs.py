@@ -23,7 +23,9 @@ def test_the_family_keeps_the_contract(problem):
 def test_a_run_is_the_same_on_threads_on_ranks_and_across_a_resume(family):
     options = {"colonies": 3, "moves": 100}
     result = formicary.solve(family, iterations=30, out="threads.h5", **options)
-    printed = answer("run", family, *flags(options), "--iterations=30", "--out=ranks.h5", "--tour=a.csv", ranks=2)
+    printed = answer(
+        "run", family, *flags(options), "--iterations=30", "--out=ranks.h5", "--tour=a.csv", ranks=2
+    )
     formicary.solve(family, iterations=17, out="resumed.h5", **options)
     formicary.resume("resumed.h5", iterations=30)
     assert final_state("threads.h5") == final_state("ranks.h5") == final_state("resumed.h5")
@@ -52,7 +54,9 @@ def test_a_colony_steps_through_the_environment_as_it_iterates_and_agrees_with_e
             stepped.learn(reward, over, truncated)
     compiled.iterate(4)
     assert np.array_equal(stepped.pheromone, compiled.pheromone)
-    assert stepped.cost == (oracle.least_assignment_cost if family == "QAP" else oracle.least_makespan)(problem)
+    assert stepped.cost == (oracle.least_assignment_cost if family == "QAP" else oracle.least_makespan)(
+        problem
+    )
 
 
 def test_from_a_spreadsheet_to_a_checked_schedule_on_the_command_line():
@@ -66,12 +70,15 @@ def test_from_a_spreadsheet_to_a_checked_schedule_on_the_command_line():
 def test_the_study_of_sharing_covers_five_problems():
     problems = {trial.problem for trial in read_plan(plan_called("sharing"))[0]}
     assert problems == {"tsp", "cvrp", "qap", "jobshop", "knapsack"}
-    for trial in {(each.problem, each.configuration): each for each in read_plan(plan_called("sharing"))[0]}.values():
+    for trial in {
+        (each.problem, each.configuration): each for each in read_plan(plan_called("sharing"))[0]
+    }.values():
         assert len(set_up(trial)[1].colonies) == 4
 
 
 def test_a_study_tests_only_the_pairs_that_its_plan_lists():
-    plan = 'problems = ["qap"]\nseeds = 2\npairs = [["a", "%s"]]\n[defaults]\niterations = 1\n[configurations]\na = {}\nb = {}\nc = {}'
+    plan = 'problems = ["qap"]\nseeds = 2\npairs = [["a", "%s"]]\n'
+    plan += "[defaults]\niterations = 1\n[configurations]\na = {}\nb = {}\nc = {}"
     Path("a.toml").write_text(plan % "c")
     formicary.study("a.toml", "out")
     assert [row["second"] for row in csv.DictReader(Path("out/tests.csv").read_text().splitlines())] == ["c"]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 from formicary.agents.aco.colony import AntColony, colony_class
+from formicary.agents.cooling import ending_within
 from formicary.agents.cvrp.ants import RouteAntColony
 from formicary.agents.cvrp.colony import AnnealingColony
-from formicary.agents.cooling import ending_within
 from formicary.agents.learner import Algorithm, Context, Learner
 from formicary.core.registry import register
 from formicary.envs.cvrp.problem import CVRP

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from formicary.agents.colony import Colony, once_for_all
-from formicary.agents.cvrp.annealing import Stage, new_search, run_stage
 from formicary.agents.cooling import Cooling
+from formicary.agents.cvrp.annealing import Stage, new_search, run_stage
 from formicary.agents.cvrp.merging import Part, merged
 from formicary.agents.cvrp.network import network_of
 from formicary.agents.cvrp.savings import savings_routes

@@ -18,7 +18,7 @@ from formicary.envs.jobshop.problem import JobShop
 from formicary.envs.jobshop.rules import MAKESPAN, ScheduleRules
 from formicary.envs.problem import Problem, Walk, start_walk, take_step
 
-TUNE = dict(lo=0.3, hi=0.7, wlo=0.3, whi=1.5, moves=10000, noise=0.0, job=0, pri=0.0, scale=0.15)
+_WEIGHT_OUTSIDE = 0.6  #: of the guide outside a colony's area, against inside
 
 
 @kernel
@@ -28,7 +28,9 @@ def _dispatch(rules: ScheduleRules, walk: Walk, delays: Array) -> None:
     while not rules.finished(walk):
         chosen, soonest = 0, np.inf
         for job in range(len(walk.allowed)):
-            start = rules.start_of(walk, job) + delays[rules.next_of(walk, job)] if walk.allowed[job] else np.inf
+            start = (
+                rules.start_of(walk, job) + delays[rules.next_of(walk, job)] if walk.allowed[job] else np.inf
+            )
             chosen, soonest = (job, start) if start < soonest else (chosen, soonest)
         take_step(rules, walk, chosen)
 
@@ -74,34 +76,31 @@ class ScheduleColony(_OnSchedules, PopulationColony):
         self._rules, self._walk = self.terrain.rules._replace(patience=0.0), self.terrain.new_walk()
 
     def fresh(self, generator: np.random.Generator) -> Array:
-        problem = self.problem
-        delays = problem.durations.mean() * generator.random(len(problem.jobs))
-        delays += TUNE["pri"] * problem.durations.mean() * (1 - self.terrain.heuristic[:: self._rules.ranks])
-        _dispatch(self._rules, self._walk, delays)
+        durations = self.problem.durations
+        _dispatch(self._rules, self._walk, durations.mean() * generator.random(len(durations)))
         return self._walk.path.copy()
 
-    def towards(self, base: Array, guide: Array, centre: int, generator: np.random.Generator) -> Array:
-        """In a window of time, the operations are sorted by a mean of their times in the two. So each pair
-        on which both agree keeps its order."""
+    def towards(self, base: Array, guide: Array, generator: np.random.Generator) -> Array:
+        """The operations are sorted by a mean of their times in the two, in which the guide counts less
+        outside the colony's window of time. With one weight for all, what both agree on would be kept."""
         own, theirs = times = np.empty((2, len(base) - 1))
-        for solution, row in zip((base, guide), times, strict=True):
+        for solution, row in zip((guide, base), times[::-1], strict=True):
             _middles(self._search.graph, solution, row)
-        order = np.argsort(own, kind="stable")
-        middle, width = (centre + generator.random()) / len(self.zone), generator.uniform(TUNE["wlo"], TUNE["whi"])
-        window = order[int(max(0, middle - width / 2) * len(order)) : int((middle + width / 2) * len(order))]
-        share = generator.uniform(TUNE["lo"], TUNE["hi"], self.problem.job_count if TUNE["job"] else 1)
-        if TUNE["job"]:
-            share = share[self.problem.jobs]
-        mean = own + share * (theirs - own) + TUNE["noise"] * np.ptp(own) * generator.normal(size=len(own))
-        window[:] = window[np.argsort(mean[window], kind="stable")]
-        return np.append(np.int32(0), self.problem.jobs[order])
+        weights = np.full(len(self.zone), _WEIGHT_OUTSIDE)
+        weights[self.area] = 1
+        ranks = self._search.graph.position * np.int64(len(weights)) // len(own)
+        mean = own + generator.uniform(0.3, 0.7) * weights[ranks] * (theirs - own)
+        return np.append(np.int32(0), self.problem.jobs[np.argsort(mean, kind="stable")])
 
     def assess(self, solution: Array) -> tuple[float, Array]:
         slots = np.empty(len(solution) - 1, np.int32)
         return _follow(self._rules, self._walk, solution, slots), slots
 
-    def distances(self, slots: Array, others: Array) -> Array:
-        return abs(slots - others).sum(axis=1) / (TUNE["scale"] * self.terrain.slots)
+    def spacing(self) -> tuple[int, float]:
+        return self._rules.ranks, 0.09 * self.terrain.slots
+
+    def longest_cooling(self) -> float:
+        return len(self.problem.jobs) ** 3 / 12_000
 
 
 @register("tabu")
@@ -112,7 +111,10 @@ class ScheduleTabu(Tabu):
         return isinstance(problem, JobShop)
 
     def completed(self, problem: JobShop) -> Self:
-        return dataclasses.replace(self, moves=self.moves or int(TUNE["moves"]))
+        operations = len(problem.jobs)
+        return dataclasses.replace(
+            self, moves=self.moves or min(50 * operations, 25_000, 2 * 10**8 // operations)
+        )
 
     def usual_work(self, problem: JobShop) -> int:
         return min(100 * len(problem.jobs) ** 2, 2_000_000, 10**9 // len(problem.jobs))

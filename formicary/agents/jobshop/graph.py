@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formicary.core.checks import Array
-from formicary.core.compiled import helper, routine, unsigned
+from formicary.core.compiled import helper, routine, signed, unsigned
 from formicary.envs.jobshop.problem import JobShop
 
 BEFORE, AFTER = 0, 1
@@ -77,7 +77,7 @@ def shift(graph: Graph, side: int, moved: int, passed: int) -> None:
     onward[back[moved]], back[onward[moved]] = onward[moved], back[moved]
     back[moved], onward[moved] = passed, onward[passed]
     onward[passed] = back[onward[moved]] = moved
-    begin, end = np.int64(graph.position[moved]), np.int64(graph.position[passed])
+    begin, end = signed(graph.position[moved]), signed(graph.position[passed])
     in_job, carried, count, free = graph.in_job[1 - side], graph.carried, 0, begin
     carried[moved] = 1
     for position in range(begin, end + step, step):

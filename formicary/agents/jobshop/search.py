@@ -15,7 +15,7 @@ from formicary.core.compiled.randomness import below
 from formicary.envs.jobshop.problem import JobShop
 from formicary.envs.problem import NONE
 
-TUNE = dict(lo=3, span=6, nm=0.0, prune=1)
+_TENURES = 6  #: from the shortest on, of which each move draws one
 _COLUMNS = 64  #: of the table of tabus; on a machine with more operations, some share one
 _ENDLESS = 2**62
 # Entries of `Search.choice`. Each of its rows has a move: the best that is allowed, and any that is tabu.
@@ -29,8 +29,6 @@ class Search(NamedTuple):
     tabu_until: Array  #: the move before which one operation may not go before another again
     choice: Array
     shortest_tenure: int
-    tenures: int
-    unpruned: bool
     stream: Array
     time_is_up: Array
 
@@ -78,7 +76,7 @@ def _offer(search: Search, row: int, estimate: int, side: int, moved: int, passe
 def _weigh_moves(search: Search, side: int, first: int, last: int, inner: int, now: int, record: int) -> None:
     """Those towards one side, in the block from `first` to `last`. The estimate is the longest path through
     the operations that change places. `inner` says which ends of the block are not ends of the schedule."""
-    graph, none = search.graph, len(search.graph.order)
+    graph = search.graph
     ahead, behind, onward = graph.reach[side], graph.reach[1 - side], graph.on_machine[side]
     next_in_job, last_in_job = graph.in_job[side], graph.in_job[1 - side]
     moved = unsigned(first)
@@ -122,7 +120,7 @@ def _choose(search: Search, last: int, now: int, record: int) -> int:
             each = signed(on_machine)
             continue
         if each != last:
-            front, rear = start > 0 or search.unpruned, not at_the_end or search.unpruned
+            front, rear = start > 0, not at_the_end
             _weigh_moves(search, AFTER, each, last, front + 2 * rear, now, record)
             if graph.on_machine[AFTER, unsigned(each)] != last:
                 _weigh_moves(search, BEFORE, last, each, rear + 2 * front, now, record)
@@ -134,7 +132,7 @@ def _choose(search: Search, last: int, now: int, record: int) -> int:
 
 @helper
 def _forbid_return(search: Search, side: int, moved: int, passed: int, now: int) -> None:
-    until, each = now + search.shortest_tenure + below(search.stream, search.tenures), moved
+    until, each = now + search.shortest_tenure + below(search.stream, _TENURES), moved
     while each != passed:
         each = signed(search.graph.on_machine[side, each])
         earlier, later = (moved, each) if side == AFTER else (each, moved)
@@ -143,15 +141,13 @@ def _forbid_return(search: Search, side: int, moved: int, passed: int, now: int)
 
 def new_search(problem: JobShop, stream: Array, time_is_up: Array) -> Search:
     by_machine = np.argsort(problem.machines, kind="stable")
-    width = min(_COLUMNS, np.bincount(problem.machines).max())
+    width = min(_COLUMNS, int(np.bincount(problem.machines).max()))
     return Search(
         new_graph(problem),
         (np.argsort(by_machine) % width).astype(np.uint8),
         np.zeros((len(by_machine), width), np.int32),
         np.zeros((2, 5), np.int64),
-        int(TUNE["lo"] + TUNE["nm"] * problem.job_count / problem.machine_count),
-        int(TUNE["span"]),
-        not TUNE["prune"],
+        3 + min(int(1.5 * problem.job_count / problem.machine_count), 20),
         stream,
         time_is_up,
     )

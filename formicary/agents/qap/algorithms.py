@@ -16,19 +16,24 @@ from formicary.core.registry import register
 from formicary.envs.problem import Problem
 from formicary.envs.qap.problem import QAP
 
-TUNE = dict(lo=0.2, hi=0.5, near=1, moves=20, mut=0.05)
+_SHARES_OF_THE_WAY = 0.05, 0.6  #: to the guide
+_FEWEST_CHANGES = 0.2  #: times the size
 
 
 @kernel
-def _adopt(location: Array, facility_at: Array, wanted: Array, facilities: Array, changes: int) -> int:
-    """Swap facilities in turn to the locations wanted for them. Return how many `changes` are left to make."""
+def _adopt(location: Array, facility_at: Array, wanted: Array, facilities: Array, changes: int) -> None:
+    """Swap facilities in turn to the locations wanted for them, until so many have arrived."""
     for facility in facilities:
         here, there = location[facility], wanted[facility]
         if here != there and changes > 0:
             other = facility_at[there]
-            location[facility], location[other], facility_at[there], facility_at[here] = there, here, facility, other
+            location[facility], location[other], facility_at[there], facility_at[here] = (
+                there,
+                here,
+                facility,
+                other,
+            )
             changes -= 1 + (wanted[other] == here)
-    return changes
 
 
 class _OnAssignments(WithTabuSearch):
@@ -52,16 +57,19 @@ class AssignmentColony(_OnAssignments, PopulationColony):
     def fresh(self, generator: np.random.Generator) -> Array:
         return np.append(0, generator.permutation(self.problem.size)).astype(np.int32)
 
-    def towards(self, base: Array, guide: Array, centre: int, generator: np.random.Generator) -> Array:
-        """The facilities that the guide has nearest to the centre go there. If the two agree so far that
-        the search would only find them again, some others move at random."""
-        location, wanted, size = self.problem.as_answer(base), self.problem.as_answer(guide), self.problem.size
+    def towards(self, base: Array, guide: Array, generator: np.random.Generator) -> Array:
+        """The facilities that the guide has nearest to one of the colony's area go there. If that
+        changes so little that the search would only undo it, some others move at random."""
+        location, wanted, size = (
+            self.problem.as_answer(base),
+            self.problem.as_answer(guide),
+            self.problem.size,
+        )
+        centre = self.area[generator.integers(len(self.area))]
         nearest = np.argsort(self._search.round_trips[wanted[centre], wanted], kind="stable")
-        if generator.random() > TUNE["near"]:
-            nearest = generator.permutation(size)
-        changes = int(generator.uniform(TUNE["lo"], TUNE["hi"]) * np.count_nonzero(location != wanted))
+        changes = int(generator.uniform(*_SHARES_OF_THE_WAY) * np.count_nonzero(location != wanted))
         _adopt(location, np.argsort(location), wanted, nearest, changes)
-        if (shaken := int(TUNE["mut"] * size) + 2 - changes) > 1:
+        if (shaken := int(_FEWEST_CHANGES * size) + 2 - changes) > 1:
             facilities = generator.permutation(size)[:shaken]
             location[facilities] = np.roll(location[facilities], 1)
         return np.append(np.int32(0), location)
@@ -69,10 +77,13 @@ class AssignmentColony(_OnAssignments, PopulationColony):
     def assess(self, solution: Array) -> tuple[float, Array]:
         problem, location = self.problem, self.problem.as_answer(solution)
         cost = (problem.flows * problem.distances[location][:, location]).sum()
-        return float(cost), np.arange(0, self.terrain.slots, problem.size, np.int32) + location
+        return float(cost), np.arange(0, self.terrain.slots, problem.size, dtype=np.int32) + location
 
-    def distances(self, slots: Array, others: Array) -> Array:
-        return (slots != others).sum(axis=1) / len(slots)
+    def spacing(self) -> tuple[int, float]:
+        return 1, 0.8 * self.problem.size
+
+    def longest_cooling(self) -> float:
+        return self.problem.size**3 / 30
 
 
 @register("tabu")
@@ -83,7 +94,7 @@ class AssignmentTabu(Tabu):
         return isinstance(problem, QAP)
 
     def completed(self, problem: QAP) -> Self:
-        return dataclasses.replace(self, moves=self.moves or int(TUNE["moves"] * problem.size))
+        return dataclasses.replace(self, moves=self.moves or min(20 + problem.size**2 // 4, 2000))
 
     def usual_work(self, problem: QAP) -> int:
         return min(30 * problem.size**3, 2_000_000, 3 * 10**10 // problem.size**2)

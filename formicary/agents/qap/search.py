@@ -16,7 +16,8 @@ from formicary.core.compiled.vectors import WIDTH, least_of, lesser, load, repea
 from formicary.envs.problem import NONE
 from formicary.envs.qap.problem import QAP
 
-TUNE = dict(lo=0.05, hi=0.3)
+#: Times the size. Short tenures suit random flows and long ones structured, so each search draws its own.
+_SHORTEST_TENURE, _LONGEST_TENURE = 0.04, 0.4
 _NEVER = 2**31 - 1
 
 
@@ -45,8 +46,6 @@ class Search(NamedTuple):
     round_trips: Array
     twins: Array  #: by pair of facilities, whether swapping them never changes the cost
     infinity: Array
-    lo: float
-    hi: float
     tables: _Tables
     stream: Array
     time_is_up: Array
@@ -57,7 +56,7 @@ class Search(NamedTuple):
             tables.location[(solution[0] + step) % size] = solution[step + 1]
         _begin(self)
         change = best_change = 0.0
-        tenure = int(size * self.lo * (self.hi / self.lo) ** uniform(self.stream))
+        tenure = int(size * _SHORTEST_TENURE * (_LONGEST_TENURE / _SHORTEST_TENURE) ** uniform(self.stream))
         for move in range(1, moves + 1):
             low, high = _best_swap(tables, size)
             if low == NONE or self.time_is_up[0]:
@@ -67,7 +66,11 @@ class Search(NamedTuple):
             _swap(self, low, high, move)
             due = move & len(tables.releases) - 1
             if tables.releases[due] != NONE:
-                low, high, tables.releases[due] = tables.releases[due] >> 16, tables.releases[due] & 0xFFFF, NONE
+                low, high, tables.releases[due] = (
+                    tables.releases[due] >> 16,
+                    tables.releases[due] & 0xFFFF,
+                    NONE,
+                )
                 _enter(self, low, high, _delta(self, low, tables.location[low], high))
             if change < best_change:
                 best_change, solution[0] = change, 0
@@ -96,7 +99,9 @@ def _update_deltas(tables: _Tables, size: int, infinity: float) -> None:
         flows, distances, least = load(flow, strip), load(distance, strip), repeated(infinity)
         for row in range(min(strip + WIDTH, size)):
             entry = strip * size + row * WIDTH
-            delta = load(deltas, entry) + (repeated(flow[row]) - flows) * (distances - repeated(distance[row]))
+            delta = load(deltas, entry) + (repeated(flow[row]) - flows) * (
+                distances - repeated(distance[row])
+            )
             store(deltas, entry, delta)
             least = lesser(delta, least)
         store(tables.least, strip, least)
@@ -183,11 +188,18 @@ def _swap(search: Search, one: int, other: int, move: int) -> None:
         for facility in range(size):
             tables.own_change[facility] = distance[unsigned(location[facility])]
         for strip in range(0, size, WIDTH):
-            store(tables.own, strip, load(tables.own, strip) + load(flow, strip) * load(tables.own_change, strip))
+            store(
+                tables.own,
+                strip,
+                load(tables.own, strip) + load(flow, strip) * load(tables.own_change, strip),
+            )
         flow[one] = flow[other] = np.nan  # their own swaps are worked out afresh
         _update_deltas(tables, size, search.infinity[0])
     location[one], location[other] = there, here
-    tables.own[one], tables.own[other] = tables.costs[_at(size, one, there)], tables.costs[_at(size, other, here)]
+    tables.own[one], tables.own[other] = (
+        tables.costs[_at(size, one, there)],
+        tables.costs[_at(size, other, here)],
+    )
     _enter_swaps_of(search, one, move)
     _enter_swaps_of(search, other, move)
 
@@ -222,7 +234,7 @@ def _twins(flows: Array) -> Array:
 
 def _aligned(count: int, kind: type) -> Array:
     """A vector that spans two cache lines takes twice as long."""
-    spare = np.zeros(count + 16, kind)
+    spare: Array = np.zeros(count + 16, kind)
     return spare[-spare.ctypes.data % 64 // spare.itemsize :][:count]
 
 
@@ -235,27 +247,35 @@ def new_search(problem: QAP, stream: Array, time_is_up: Array) -> Search:
     if (distances == distances.T).all():
         terms = [traffic], [distances]
     else:
-        terms = ([flows], [round_trips]) if (flows == flows.T).all() else ([flows, flows.T], [distances, distances.T])
+        terms = (
+            ([flows], [round_trips])
+            if (flows == flows.T).all()
+            else ([flows, flows.T], [distances, distances.T])
+        )
 
     def in_strips(rows: Any) -> Array:
         values = np.asarray(rows, kind)
         return np.ascontiguousarray(np.pad(values, [*[(0, 0)] * (values.ndim - 1), (0, padded - size)]))
 
     tables = _Tables(
-        np.zeros(size, np.uint32),
-        *(_aligned(count, kind) for count in (padded * size, padded, padded * size, *[padded] * 4)),
-        np.zeros((size, size), np.int32),
-        np.zeros(8 << size.bit_length(), np.int32),
+        location=np.zeros(size, np.uint32),
+        tabu_until=np.zeros((size, size), np.int32),
+        releases=np.zeros(8 << size.bit_length(), np.int32),
+        **{name: _aligned(padded * size, kind) for name in ("costs", "deltas")},
+        **{
+            name: _aligned(padded, kind)
+            for name in ("own", "least", "flow_change", "distance_change", "own_change")
+        },
     )
     return Search(
         size,
-        *map(in_strips, (*terms, [problem.flows.diagonal(), problem.distances.diagonal()])),
+        in_strips(terms[0]),
+        in_strips(terms[1]),
+        in_strips([problem.flows.diagonal(), problem.distances.diagonal()]),
         traffic.astype(kind),
         round_trips.astype(kind),
         _twins(problem.flows),
         np.array([np.inf], kind),
-        float(TUNE["lo"]),
-        float(TUNE["hi"]),
         tables,
         stream,
         time_is_up,

@@ -17,7 +17,7 @@ from formicary.core.checks import Array
 from formicary.core.compiled import kernel, specialised
 from formicary.envs.problem import without_cached
 
-TUNE = dict(gen=12, most=40, keep=1, radius=0.5, longest=1e9, power=1.0)
+_ANTS_A_MEMBER, _MOST_MEMBERS = 18, 40  #: in one cooling
 _EVAPORATION = 0.2
 _EMIGRANTS = 2
 
@@ -57,6 +57,22 @@ def _improve(search: Any, solution: Array, moves: int) -> None:
     search.improve(solution, moves)
 
 
+@kernel
+def _select_apart(slots: Array, cap: int, nearest: Array, taken: Array) -> None:
+    """Again and again the first row that keeps its distance from those taken, or else the farthest. `nearest`
+    begins as that distance. (Segura's replacement by the best that is not penalised.)"""
+    for turn in range(len(taken)):
+        chosen = 0
+        for row in range(len(slots)):
+            chosen = row if nearest[row] > nearest[chosen] else chosen
+        taken[turn], nearest[chosen] = chosen, -1
+        for row in range(len(slots)):
+            distance = 0
+            for entry in range(slots.shape[1] * (nearest[row] > 0)):
+                distance += min(abs(slots[row, entry] - slots[chosen, entry]), cap)
+            nearest[row] = min(nearest[row], distance)
+
+
 class WithTabuSearch(Colony):
     @abstractmethod
     def new_search(self) -> Any:
@@ -77,20 +93,21 @@ class PopulationColony(WithTabuSearch):
     def fresh(self, generator: np.random.Generator) -> Array: ...
 
     @abstractmethod
-    def towards(self, base: Array, guide: Array, centre: int, generator: np.random.Generator) -> Array:
-        """`base`, made more like `guide` around an entry of the colony's area."""
+    def towards(self, base: Array, guide: Array, generator: np.random.Generator) -> Array:
+        """`base`, made more like `guide`, above all in the colony's area."""
 
     @abstractmethod
     def assess(self, solution: Array) -> tuple[float, Array]:
         """Its cost and its slots."""
 
     @abstractmethod
-    def distances(self, slots: Array, others: Array) -> Array:
-        """From one solution to some others, by their slots. Unrelated solutions are about 1 apart."""
+    def spacing(self) -> tuple[int, float]:
+        """Two solutions are as far apart as their slots are, summed. This gives the most that one slot
+        counts, and the distance that members keep at first."""
 
-    def longest_cooling(self) -> int:
+    @abstractmethod
+    def longest_cooling(self) -> float:
         """In ants. On a small problem several coolings do better than one that is longer."""
-        return int(TUNE["longest"])
 
     def prepare(self) -> None:
         self._search, self.best = self.new_search(), self.terrain.new_walk().path
@@ -122,13 +139,13 @@ class PopulationColony(WithTabuSearch):
     def _size(self) -> int:
         """The longer the cooling, the more members can come to agree in it."""
         ants = self.cooling.length * self.algorithm.ants
-        return int(np.clip((ants / TUNE["gen"]) ** TUNE["power"], 2, TUNE["most"]))
+        return int(np.clip(ants / _ANTS_A_MEMBER, 2, _MOST_MEMBERS))
 
     def _iterate(self) -> None:
         algorithm, generator = self.algorithm, self.generator()
         longest = algorithm.cooling or math.ceil(self.longest_cooling() / algorithm.ants)
         if self.cooling.advance(algorithm.cooling or 1, longest)[0] == 0:
-            self._keep(list(range(len(self.members)))[: TUNE["keep"]])
+            self._keep([])
         for _ in range(algorithm.ants):
             solution = self.fresh(generator) if len(self.members) < self._size else self._set_out(generator)
             self._improve(self._search, solution, algorithm.moves)
@@ -143,16 +160,19 @@ class PopulationColony(WithTabuSearch):
         np.maximum(self.pheromone, LEAST_WEIGHT, out=self.pheromone)
 
     def _set_out(self, generator: np.random.Generator) -> Array:
-        base, centre = generator.integers(len(self.members)), self.area[generator.integers(len(self.area))]
+        base = generator.integers(len(self.members))
         levels = self.pheromone[self._slots].mean(axis=1) + LEAST_WEIGHT
         levels[base] = 0
         weights = np.cumsum((levels / levels.max()) ** self.algorithm.alpha * (levels > 0))
         guide = np.searchsorted(weights, generator.random() * weights[-1], "right")
-        return self.towards(self.members[base], self.members[guide], centre, generator)
+        return self.towards(self.members[base], self.members[guide], generator)
 
     def _admit(self, solution: Array) -> None:
         cost, slots = self.assess(solution)
-        self.members, self.member_costs = np.vstack([self.members, solution]), np.append(self.member_costs, cost)
+        self.members, self.member_costs = (
+            np.vstack([self.members, solution]),
+            np.append(self.member_costs, cost),
+        )
         self._slots.append(slots)
         if cost < self.cost:
             self.best, self.cost = solution, cost
@@ -162,17 +182,12 @@ class PopulationColony(WithTabuSearch):
         self._slots = [self._slots[row] for row in rows]
 
     def _select(self) -> None:
-        """Again and again the best that is far enough from those taken, or else the farthest. Of equals
-        the newer comes first, so that the population drifts along a plateau."""
+        """Of equals the newer comes first, so that the population drifts along a plateau."""
         order = np.lexsort((-np.arange(len(self.members)), self.member_costs))
-        slots, nearest, taken = np.array(self._slots)[order], np.full(len(order), np.inf), []
-        radius = TUNE["radius"] * (1 - self.cooling.progress) + 1e-9
-        for _ in range(min(self._size, len(order))):
-            row = np.minimum(nearest, radius).argmax()
-            taken.append(order[row])
-            np.minimum(nearest, self.distances(slots[row], slots), out=nearest)
-            nearest[row] = -1
-        self._keep(taken)
+        (cap, spacing), taken = self.spacing(), np.zeros(min(self._size, len(order)), int)
+        radii = np.full(len(order), 1 + int(spacing * (1 - self.cooling.progress)))
+        _select_apart(np.array(self._slots)[order], cap, radii, taken)
+        self._keep(order[taken].tolist())
 
     def _welcome(self, solution: Array, cost: float, adopt: bool) -> None:
         own = self.best, self.cost
@@ -198,5 +213,8 @@ class PopulationColony(WithTabuSearch):
         self.best = self.best.copy()
         super().restore(state)
         assessed = [self.assess(self.checked(member)) for member in self.members]
-        self.member_costs, self._slots = np.array([cost for cost, _ in assessed]), [slots for _, slots in assessed]
+        self.member_costs, self._slots = (
+            np.array([cost for cost, _ in assessed]),
+            [slots for _, slots in assessed],
+        )
         self.cooling = Cooling.restored(state)

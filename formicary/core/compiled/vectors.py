@@ -68,7 +68,7 @@ def _least_of(_: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         entries = [builder.extract_element(arguments[0], ir.IntType(32)(index)) for index in range(WIDTH)]
         while len(entries) > 1:
-            entries = [_lesser(builder, *pair) for pair in itertools.batched(entries, 2)]
+            entries = [_lesser(builder, *pair) for pair in itertools.batched(entries, 2, strict=True)]
         return entries[0]
 
     return vector.dtype(vector), generate

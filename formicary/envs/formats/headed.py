@@ -48,7 +48,9 @@ def role_columns(table: Table, roles: Roles) -> list[int]:
 
 def numbers_by_name(table: Table, column: int, names: Sequence[Any], what: str) -> list[int]:
     """A name may be as it is, or as it was written for a spreadsheet."""
-    numbers = {form(str(name)): number for form in (spreadsheet_text, str) for number, name in enumerate(names)}
+    numbers = {
+        form(str(name)): number for form in (spreadsheet_text, str) for number, name in enumerate(names)
+    }
     cells = table.text(column)
     for row, cell in enumerate(cells):
         if cell not in numbers:

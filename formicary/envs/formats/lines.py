@@ -27,7 +27,9 @@ def rows_of_numbers(text: str) -> tuple[Iterator[Row], str]:
 
 def numbers_in(rows: list[Row], separator: str) -> Numbers:
     cells = np.array([cell for row in rows for cell in row.cells], TEXT)
-    lines = np.repeat([row.line for row in rows], [len(row.cells) for row in rows]) if rows else np.zeros(0, int)
+    lines = (
+        np.repeat([row.line for row in rows], [len(row.cells) for row in rows]) if rows else np.zeros(0, int)
+    )
     try:
         return Numbers(read_numbers(cells, separator), lines)
     except UnclearNumber as unclear:

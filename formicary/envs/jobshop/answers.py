@@ -51,7 +51,7 @@ def writer_for(problem: JobShop, path: PathLike) -> Callable[[dict[str, Any]], s
     return with_operations if ending == ".json" else lambda score: table_text(_columns(problem, score))
 
 
-def _called(problem: JobShop, operation: int) -> str:
+def _called(problem: JobShop, operation: Any) -> str:
     return f"step {problem.steps[operation] + 1} of job {problem.labels()[0][problem.jobs[operation]]}"
 
 
@@ -61,9 +61,11 @@ def _from_table(table: Table, problem: JobShop) -> Array:
     table = dataclasses.replace(table, header=header)
     *naming, column = role_columns(table, _ROLES)
     jobs, machines = (
-        numbers_by_name(table, each, names, role) for each, names, role in zip(naming, problem.labels(), _ROLES, strict=False)
+        numbers_by_name(table, each, names, role)
+        for each, names, role in zip(naming, problem.labels(), _ROLES, strict=False)
     )
     given, waiting = table.numbers([column])[:, 0], dict[tuple[int, int], list[int]]()
+    operation: Any
     for operation in reversed(range(len(problem.jobs))):
         waiting.setdefault((problem.jobs[operation], problem.machines[operation]), []).append(operation)
     rows = np.full(len(problem.jobs), -1)
@@ -73,10 +75,15 @@ def _from_table(table: Table, problem: JobShop) -> Array:
         rows[operations.pop()] = row
     for operation in np.flatnonzero(rows < 0):
         raise InputError(f"{_called(problem, operation)} is missing")
-    for name, pattern, right in (("end", "end|finish", given[rows] + problem.durations), ("duration", "duration", problem.durations)):
+    for name, pattern, right in (
+        ("end", "end|finish", given[rows] + problem.durations),
+        ("duration", "duration", problem.durations),
+    ):
         for each in columns_for((pattern, "(?!)"), header):
             for operation in np.flatnonzero(~np.isclose(table.numbers([each])[rows, 0], right, 1e-9, 0)):
-                raise InputError(f"{table.where(rows[operation], each)}: the {name} should be {tidy(right[operation])}")
+                raise InputError(
+                    f"{table.where(rows[operation], each)}: the {name} should be {tidy(right[operation])}"
+                )
     return given[rows]
 
 
@@ -86,7 +93,7 @@ def _listed(source: Source, problem: JobShop) -> Array:
             raise InputError("expected JSON, or a table with the columns job, machine and start")
         return _from_table(table, problem)
     content = source.json()
-    by_job = content.get("starts") if isinstance(content, dict) else content
+    by_job: Any = content.get("starts") if isinstance(content, dict) else content
     with contextlib.suppress(TypeError, ValueError, OverflowError):
         if list(map(len, by_job)) == np.diff(problem.firsts).tolist():
             return np.array([float(start) for own in by_job for start in own])
@@ -101,7 +108,9 @@ def _refuse_infeasible(problem: JobShop, starts: Array) -> None:
     by_machine = np.lexsort((ends, starts, problem.machines))
     for order, groups, what in ((np.arange(len(starts)), problem.jobs, 0), (by_machine, problem.machines, 1)):
         earlier, later = order[:-1], order[1:]
-        for pair in np.flatnonzero((groups[earlier] == groups[later]) & (starts[later] < ends[earlier] - slack)):
+        for pair in np.flatnonzero(
+            (groups[earlier] == groups[later]) & (starts[later] < ends[earlier] - slack)
+        ):
             one, other = earlier[pair], later[pair]
             place = f" on machine {problem.labels()[1][problem.machines[one]]}" * what
             raise InputError(

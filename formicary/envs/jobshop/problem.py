@@ -25,7 +25,9 @@ def tidy(time: float) -> int | float:
 
 
 def refuse_bad_machines(machines: Array, where: Callable[..., str], least: int, count: int) -> None:
-    for place in np.argwhere(~((machines >= least) & (machines < count) & (machines == machines.round())))[:1]:
+    for place in np.argwhere(~((machines >= least) & (machines < count) & (machines == machines.round())))[
+        :1
+    ]:
         raise InputError(
             f"{where(*place)} is {machines[*place]:g}, but must be a whole number from 0 to {count - 1}"
         )
@@ -38,7 +40,11 @@ def _by_operation(machines: Any, durations: Any) -> tuple[Array, Array, Array]:
         lengths = list(map(len, machines))
         if lengths != list(map(len, durations)):
             raise InputError("machines and durations must have rows of the same lengths")
-        at_most("operations", sum(lengths) - sum(np.count_nonzero(np.equal(row, NONE)) for row in machines), MAX_OPERATIONS)
+        at_most(
+            "operations",
+            sum(lengths) - sum(np.count_nonzero(np.equal(row, NONE)) for row in machines),
+            MAX_OPERATIONS,
+        )
         flat = [np.concatenate([np.asarray(row, float) for row in table]) for table in (machines, durations)]
         used = flat[0] != NONE
         return flat[0][used], flat[1][used], np.repeat(np.arange(len(lengths)), lengths)[used]
@@ -79,7 +85,9 @@ class JobShop(Problem):
             machines, durations, jobs = _by_operation(self.machines, self.durations)
             count = len(self.machines)
         else:
-            machines, durations, jobs = (np.array(each, float) for each in (self.machines, self.durations, self.jobs))
+            machines, durations, jobs = (
+                np.array(each, float) for each in (self.machines, self.durations, self.jobs)
+            )
             if not machines.shape == durations.shape == jobs.shape == (jobs.size,):
                 raise InputError("with jobs, machines and durations must be flat, and all of one length")
             if not np.isin(np.diff(jobs, prepend=0), (0, 1)).all():
@@ -179,7 +187,11 @@ class JobShop(Problem):
     def starts_of(self, solution: Array) -> Array:
         """By operation; NaN for those that an unfinished solution has not reached."""
         machines, durations, waiting = self.machines.tolist(), self.durations.tolist(), self.firsts.tolist()
-        starts, job_free, machine_free = [np.nan] * len(machines), [0.0] * self.job_count, [0.0] * self.machine_count
+        starts, job_free, machine_free = (
+            [np.nan] * len(machines),
+            [0.0] * self.job_count,
+            [0.0] * self.machine_count,
+        )
         for job in solution[1:].tolist():
             operation, waiting[job] = waiting[job], waiting[job] + 1
             starts[operation] = max(job_free[job], machine_free[machines[operation]])

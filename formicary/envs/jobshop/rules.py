@@ -27,7 +27,9 @@ class ScheduleRules(NamedTuple):
 
     def next_of(self, walk: Walk, job: int) -> int:
         """For a job that is finished, its last operation or one that pads it."""
-        return min(self.firsts[job] + int(walk.memory[unsigned(BY_JOB + 2 * job + DONE)]), self.firsts[job + 1] - 1)
+        return min(
+            self.firsts[job] + int(walk.memory[unsigned(BY_JOB + 2 * job + DONE)]), self.firsts[job + 1] - 1
+        )
 
     def entry_of(self, operation: int) -> int:
         """That of its machine, in the memory."""

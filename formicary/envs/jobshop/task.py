@@ -9,7 +9,13 @@ from formicary.core.checks import Array, InputError, amounts, at_most, whole_num
 from formicary.core.compiled import compiled_methods, unsigned
 from formicary.core.compiled.randomness import below
 from formicary.envs.instances import UNBOUNDED, Instances, InstanceTask
-from formicary.envs.jobshop.problem import MAX_JOBS, MAX_MACHINES, MAX_OPERATIONS, JobShop, refuse_bad_machines
+from formicary.envs.jobshop.problem import (
+    MAX_JOBS,
+    MAX_MACHINES,
+    MAX_OPERATIONS,
+    JobShop,
+    refuse_bad_machines,
+)
 from formicary.envs.jobshop.rules import BY_JOB, DONE, FREE, MAKESPAN, ScheduleRules
 from formicary.envs.lanes import Lanes
 from formicary.envs.problem import NONE, Walk, take_step
@@ -112,7 +118,8 @@ class ScheduleTask(InstanceTask):
             raise InputError("in machines, -1 may only follow a job's operations")
 
     def problem_of(self, lane: int) -> JobShop:
-        return self.problem or JobShop(*self.tables_in(lane), name="random")
+        machines, durations = self.tables_in(lane)
+        return self.problem or JobShop(machines, durations, name="random")
 
     def sights(self, lanes: Lanes) -> dict[str, tuple[spaces.Space[Any], Array]]:
         sights, (jobs, width), free = super().sights(lanes), self.shape, self.world.free

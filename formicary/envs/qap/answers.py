@@ -22,12 +22,18 @@ _MOST_BYTES = 10_000_000
 def writer_for(problem: QAP, path: PathLike) -> Callable[[dict[str, Any]], str]:
     def table(score: dict[str, Any]) -> str:
         facilities, locations = problem.labels()
-        return table_text({"facility": facilities, "location": [locations[each] for each in score["assignment"]]})
+        return table_text(
+            {"facility": facilities, "location": [locations[each] for each in score["assignment"]]}
+        )
 
     def sln(score: dict[str, Any]) -> str:
         return f"{problem.size} {score['cost']}\n{' '.join(str(each + 1) for each in score['assignment'])}\n"
 
-    writers: dict[str, Any] = {".csv": table, ".json": lambda score: json.dumps(score, ensure_ascii=False), ".sln": sln}
+    writers: dict[str, Any] = {
+        ".csv": table,
+        ".json": lambda score: json.dumps(score, ensure_ascii=False),
+        ".sln": sln,
+    }
     if (ending := Path(path).suffix.lower()) not in writers:
         raise InputError(f"{path}: an assignment is written as .csv, .json or QAPLIB's .sln")
     return writers[ending]
@@ -47,7 +53,9 @@ def _from_numbers(source: Source, problem: QAP) -> list[int]:
     which shows in the cost that they state."""
     rows, separator = rows_of_numbers(source.text(_MOST_BYTES))
     values = list(map(whole_if_so, numbers_in(list(rows), separator).values.tolist()))
-    stated, listed = (values[1], values[2:]) if values[:1] == [len(values) - 2] == [problem.size] else (None, values)
+    stated, listed = (
+        (values[1], values[2:]) if values[:1] == [len(values) - 2] == [problem.size] else (None, values)
+    )
     assignment = _checked(listed, problem.size, int(0 not in listed))
     inverse = np.argsort(assignment).tolist()
     return inverse if problem.cost_of(assignment) != stated == problem.cost_of(inverse) else assignment
@@ -64,7 +72,9 @@ def load_assignment(path: PathLike, problem: QAP) -> list[int]:
             numbers_by_name(table, column, names, role)
             for column, names, role in zip(role_columns(table, _ROLES), problem.labels(), _ROLES, strict=True)
         )
-        for (what, listed), names in zip(zip(_ROLES, (facilities, locations), strict=True), problem.labels(), strict=True):
+        for (what, listed), names in zip(
+            zip(_ROLES, (facilities, locations), strict=True), problem.labels(), strict=True
+        ):
             for number, count in enumerate(np.bincount(listed, minlength=problem.size).tolist()):
                 if count != 1:
                     raise InputError(f"{what} {names[number]} is in {count} rows, and must be in one")

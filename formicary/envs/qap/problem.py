@@ -31,7 +31,11 @@ def _matrix(what: str, given: Any) -> tuple[Array, Sequence[str]]:
         if len(set(names)) < len(names):
             raise InputError(f"two rows of the {what} have one name")
         given = given.rename(columns=str)[names]
-    at_most("facilities", len(given) if isinstance(given, Sequence | np.ndarray) and np.iterable(given) else 0, MAX_FACILITIES)
+    at_most(
+        "facilities",
+        len(given) if isinstance(given, Sequence | np.ndarray) and np.iterable(given) else 0,
+        MAX_FACILITIES,
+    )
     try:
         matrix = np.array(given, float, order="C")
     except TypeError, ValueError:
@@ -77,7 +81,9 @@ class QAP(Problem):
             object.__setattr__(self, what, matrix)
             object.__setattr__(self, naming, names)
         if len(self.distances) != self.size:
-            advice = "; add facilities without flows for the locations to spare" * (self.size < len(self.distances))
+            advice = "; add facilities without flows for the locations to spare" * (
+                self.size < len(self.distances)
+            )
             raise InputError(f"there are {self.size} facilities, but {len(self.distances)} locations{advice}")
 
     def __repr__(self) -> str:
@@ -145,7 +151,9 @@ class QAP(Problem):
 
     def labels(self) -> list[Sequence[str]]:
         """Of the facilities and of the locations: names, or else numbers from 0."""
-        return [names or list(map(str, range(self.size))) for names in (self.facility_names, self.location_names)]
+        return [
+            names or list(map(str, range(self.size))) for names in (self.facility_names, self.location_names)
+        ]
 
     def describe(self, assignment: list[int]) -> dict[str, Any]:
         cost, (facilities, locations) = self.cost_of(assignment), self.labels()
@@ -176,12 +184,16 @@ class QAP(Problem):
         placed = (solution[0] + np.arange(len(locations))) % self.size
         traffic = np.triu((self.flows + self.flows.T)[np.ix_(placed, placed)], 1)
         heaviest = np.argsort(traffic, axis=None, kind="stable")[-_FLOWS_SHOWN * self.size :]
-        pairs = np.column_stack(np.unravel_index(heaviest[traffic.flat[heaviest] > 0], traffic.shape or (1, 1)))
+        pairs = np.column_stack(
+            np.unravel_index(heaviest[traffic.flat[heaviest] > 0], traffic.shape or (1, 1))
+        )
         widths = traffic[*pairs.T] / (traffic.max(initial=0) or 1)
         names = dict(zip(locations.tolist(), np.array(self.labels()[0])[placed].tolist(), strict=True))
         spots = Points(self.plane, [names.get(location, "") for location in range(self.size)])
         flows = Edges(self.plane, locations[pairs], widths=widths)
-        return Scene(flows, Cells(np.ones(self.flows.shape, bool)), spots, "Facilities and their largest flows")
+        return Scene(
+            flows, Cells(np.ones(self.flows.shape, bool)), spots, "Facilities and their largest flows"
+        )
 
     def answer_writer(self, path: PathLike) -> Callable[[dict[str, Any]], str]:
         from formicary.envs.qap.answers import writer_for

@@ -83,7 +83,9 @@ class AssignmentTask(InstanceTask):
         if first.shape[1] != first.shape[2]:
             raise InputError(f"flows and distances must be square, not of the shape {first.shape[1:]}")
         at_most("facilities", first.shape[1], MAX_FACILITIES)
-        amounts(np.stack([first, second]), lambda table, *place: f"{self.instance_options[table]}{list(place)}")
+        amounts(
+            np.stack([first, second]), lambda table, *place: f"{self.instance_options[table]}{list(place)}"
+        )
 
     def problem_of(self, lane: int) -> QAP:
         return self.problem or QAP(*self.tables_in(lane), name="random")

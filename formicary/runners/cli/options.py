@@ -1,11 +1,7 @@
 """Command-line options, made from the declared ones once any plugins have added theirs."""
 
 import contextlib
-import importlib
-import importlib.util
-import sys
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any
 
 import click

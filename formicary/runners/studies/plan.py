@@ -75,7 +75,9 @@ def plan_called(name: PathLike) -> Path:
         return Path(name)
     if "knapsack" not in registry.names("family"):
         # A wheel carries this example among its data.
-        folder = data.FOLDER if (data.FOLDER / "knapsack.py").exists() else data.FOLDER.parents[1] / "examples"
+        folder = (
+            data.FOLDER if (data.FOLDER / "knapsack.py").exists() else data.FOLDER.parents[1] / "examples"
+        )
         registry.import_plugin(str(folder / "knapsack.py"))
     return data.FOLDER / "sharing.toml"
 
@@ -94,7 +96,9 @@ def read_plan(path: Path) -> tuple[list[Trial], list[list[str]] | None]:
     """With the pairs of configurations to compare, if not all."""
     with reading(path) as source:
         try:
-            plan = given(tomllib.loads(source.text()), ("problems", "seeds", "defaults", "configurations", "pairs"))
+            plan = given(
+                tomllib.loads(source.text()), ("problems", "seeds", "defaults", "configurations", "pairs")
+            )
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"not valid TOML: {error}") from None
         problems, seeds = plan.get("problems"), plan.get("seeds", 10)

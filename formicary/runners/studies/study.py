@@ -47,7 +47,7 @@ def _study(plan: PathLike, folder: Path, quick: bool, progress: bool, transport:
         solved = {key: own for key, own in groups.items() if "cost" in own}
         summary = statistics.summary(solved)
         problems = dict.fromkeys(problem for problem, _ in solved)
-        listed = pairs and [(problem, first, second) for problem in problems for first, second in pairs]
+        listed = [(problem, first, second) for problem in problems for first, second in pairs or ()]
         tests = statistics.comparisons(solved, thesis.pairs(solved) if of_thesis else listed or None)
         for name, table in (("trials", rows), ("summary", summary), ("tests", tests)):
             writing.write_csv(folder / f"{name}.csv", table)

@@ -49,7 +49,9 @@ def _paint(
     elif isinstance(marks, Bars):
         left, bottom, width, height = np.asarray(marks.boxes).T
         edge = palette.WALL_GREY if len(left) <= _MOST_DOTS else "none"
-        corners = np.array([(left, bottom), (left + width, bottom), (left + width, bottom + height), (left, bottom + height)])
+        corners = np.array(
+            [(left, bottom), (left + width, bottom), (left + width, bottom + height), (left, bottom + height)]
+        )
         axes.add_collection(PolyCollection(corners.transpose(2, 0, 1), fc=shades[kinds], ec=edge, lw=0.3))
         axes.autoscale_view()
     elif isinstance(marks, Points):
@@ -72,7 +74,9 @@ def _paint(
 def _landmarks(axes: Axes, scene: Scene, labelled: bool = False) -> None:
     """Slots in cells are a matrix of their own, unless the solution is in cells too."""
     marks = scene.landmarks
-    if marks is None or (not labelled and isinstance(scene.slots, Cells) and not isinstance(scene.solution, Cells)):
+    if marks is None or (
+        not labelled and isinstance(scene.slots, Cells) and not isinstance(scene.solution, Cells)
+    ):
         return
     if marks.goals:
         axes.plot(*marks.xy.T, "*", color=palette.GOAL_GREEN, mec=palette.PAPER, ms=15)
@@ -112,7 +116,9 @@ def solution(axes: Axes, scene: Scene) -> str:
     elif isinstance(marks, Edges) and marks.widths is not None:
         grades = np.ceil(_SHADES_OF_EDGES * marks.widths)
         for grade in range(1, _SHADES_OF_EDGES + 1):
-            colour = 1 - (1 - np.array(to_rgb(palette.colony_colour(0)))) * (grade + 1) / (_SHADES_OF_EDGES + 1)
+            colour = 1 - (1 - np.array(to_rgb(palette.colony_colour(0)))) * (grade + 1) / (
+                _SHADES_OF_EDGES + 1
+            )
             _paint(axes, marks, np.where(grades == grade, 0, NONE), [colour], 0.35 * grade)
     elif isinstance(marks, Edges) and marks.kinds is not None:
         _paint(axes, marks, marks.kinds % len(palette.COLONY_COLOURS), palette.COLONY_COLOURS)

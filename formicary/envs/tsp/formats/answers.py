@@ -1,8 +1,6 @@
 """Writing a route, in the format that a file's ending asks for."""
 
-import csv
 import functools
-import io
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,7 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from formicary.core.checks import Array, InputError, PathLike
-from formicary.envs.formats.numbers import is_number, spreadsheet_text, whole_if_so
+from formicary.envs.formats.numbers import whole_if_so
 from formicary.envs.formats.writing import table_text
 from formicary.envs.tsp.formats import tsplib
 from formicary.envs.tsp.problem import TSP
