@@ -69,9 +69,7 @@ class InstanceTask(Task):
             raise InputError(f"generator must be a function of (random, count), not {self.generator!r}")
         if "problem" in source:
             problem = source["problem"]
-            self.problem = load(
-                problem, kind=None if isinstance(problem, Problem) else registry.name_of(self.family)
-            )
+            self.problem = problem if isinstance(problem, Problem) else load(problem, kind=registry.name_of(self.family))
             if not isinstance(self.problem, self.family):
                 raise InputError(f"this environment needs a {self.family.__name__}, not {self.problem!r}")
             self.shape = self.shape_of(self.problem)
@@ -94,7 +92,7 @@ class InstanceTask(Task):
         own = [table.reshape(rows, entries) for table in own]
         waiting = given or [table[: rows * bool(self.generator)].copy() for table in own]
         flat = [table.reshape(-1, entries) for table in waiting]
-        self.instances = Instances(*own, *flat, np.arange(lanes), bool(self.problem))
+        self.instances = Instances(own[0], own[1], flat[0], flat[1], np.arange(lanes), bool(self.problem))
         self.scales = [
             1 / (table.max() or 1) if self.problem and table.dtype.kind == "f" else 1 for table in own
         ]
@@ -134,7 +132,7 @@ class InstanceTask(Task):
     def give(self, chosen: Array, **instances: Any) -> None:
         if self.problem:
             raise InputError(f"{' and '.join(instances)} cannot be given with a fixed problem")
-        for own, table in zip(self.instances, self._checked(instances, (1, len(chosen))), strict=False):
+        for own, table in zip(self.instances[:2], self._checked(instances, (1, len(chosen))), strict=True):
             own[chosen] = np.broadcast_to(table.reshape(len(table), -1), own.shape)[chosen]
 
     def supply(self, chosen: Array, random: np.random.Generator) -> None:
@@ -156,7 +154,7 @@ class InstanceTask(Task):
     def sights(self, lanes: Lanes) -> dict[str, tuple[spaces.Space[Any], Array]]:
         sights: dict[str, Any] = {}
         for name, table, kind, scale in zip(
-            self.instance_options, self.instances, self.kinds, self.scales, strict=False
+            self.instance_options, self.instances[:2], self.kinds, self.scales, strict=True
         ):
             seen = ((table * scale).astype(kind) if self.problem else table).reshape(-1, *self.shape)
             space = spaces.Box(0, 1 if self.problem else UNBOUNDED, self.shape, np.float32)

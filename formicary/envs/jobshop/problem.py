@@ -42,7 +42,7 @@ def _by_operation(machines: Any, durations: Any) -> tuple[Array, Array, Array]:
             raise InputError("machines and durations must have rows of the same lengths")
         at_most(
             "operations",
-            sum(lengths) - sum(np.count_nonzero(np.equal(row, NONE)) for row in machines),
+            sum(lengths) - sum(int(np.equal(row, NONE).sum()) for row in machines),
             MAX_OPERATIONS,
         )
         flat = [np.concatenate([np.asarray(row, float) for row in table]) for table in (machines, durations)]
@@ -121,7 +121,7 @@ class JobShop(Problem):
     def read(cls, source: Any, sheet: str | None = None, ignore: str | Sequence[str] = ()) -> JobShop:
         from formicary.envs.jobshop.reading import read_problem
 
-        return read_problem(source, sheet, ignore if isinstance(ignore, list | tuple) else [ignore])
+        return read_problem(source, sheet, list(ignore) if isinstance(ignore, list | tuple) else [str(ignore)])
 
     @classmethod
     def environment_task(cls) -> Any:

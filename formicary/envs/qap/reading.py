@@ -33,6 +33,10 @@ def _holds_two_matrices(source: Source) -> bool:
     return count == 2 * size**2 > 8 or (many and source.suffix == ".dat")
 
 
+def _is_pair(source: Any) -> bool:
+    return source.shape[:1] == (2,) if isinstance(source, np.ndarray) else isinstance(source, tuple | list) and len(source) == 2
+
+
 def claim(source: Any) -> int:
     if isinstance(source, Source):
         with contextlib.suppress(InputError):
@@ -40,9 +44,8 @@ def claim(source: Any) -> int:
         return 0
     if isinstance(source, Mapping):
         return SURE * ("flows" in source and "distances" in source)
-    pair = isinstance(source, tuple | list | np.ndarray) and np.iterable(source) and len(source) == 2
     with contextlib.suppress(ValueError):
-        return LIKELY * (pair and np.ndim(source[0]) == 2)
+        return LIKELY * (_is_pair(source) and np.ndim(source[0]) == 2)
     return 0
 
 
@@ -61,7 +64,8 @@ def _parse(source: Source) -> QAP:
             f"{wanted - 1:,} numbers, but {len(values) - 1:,} follow the size"
         )
     amounts(values, lambda index: f"line {lines[index]}: a number", IF_NEGATIVE)
-    return QAP(*values[1:].reshape(2, size, size), name=source.name)
+    flows, distances = values[1:].reshape(2, size, size)
+    return QAP(flows, distances, name=source.name)
 
 
 def _example() -> QAP:
@@ -82,7 +86,7 @@ def read_problem(source: Any) -> QAP:
         return read_problem([] if contents is None else contents).replace(name=source.name)
     if isinstance(source, Mapping):
         known_names(source, [field.name for field in dataclasses.fields(QAP)])
-        return QAP(**{"flows": None, "distances": None, **source})
-    if not np.iterable(source) or not hasattr(source, "__len__") or len(source) != 2:
+        return QAP(**dict[str, Any](flows=None, distances=None) | dict(source))
+    if not _is_pair(source):
         raise InputError("a QAP is two matrices: the flows and the distances")
     return QAP(*source)

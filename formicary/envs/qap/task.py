@@ -88,7 +88,8 @@ class AssignmentTask(InstanceTask):
         )
 
     def problem_of(self, lane: int) -> QAP:
-        return self.problem or QAP(*self.tables_in(lane), name="random")
+        flows, distances = self.tables_in(lane)
+        return self.problem or QAP(flows, distances, name="random")
 
     def sights(self, lanes: Lanes) -> dict[str, tuple[spaces.Space[Any], Array]]:
         size = self.actions

@@ -49,7 +49,7 @@ def _paint(
     elif isinstance(marks, Bars):
         left, bottom, width, height = np.asarray(marks.boxes).T
         edge = palette.WALL_GREY if len(left) <= _MOST_DOTS else "none"
-        corners = np.array(
+        corners: Any = np.array(
             [(left, bottom), (left + width, bottom), (left + width, bottom + height), (left, bottom + height)]
         )
         axes.add_collection(PolyCollection(corners.transpose(2, 0, 1), fc=shades[kinds], ec=edge, lw=0.3))
