@@ -56,7 +56,7 @@ def small():
 
 
 def population_or_pheromone():
-    setups = {"tabu": {"seconds": 2}, "tabu, alpha 0": {"seconds": 2, "alpha": 0}}
+    setups = {f"tabu, alpha {alpha}": {"seconds": 2, "alpha": alpha} for alpha in (0, 1)}
     setups["mmas"] = {"seconds": 2, "algorithm": "mmas", "ants": 5}
     for names in (UNTUNED_QAPS, UNTUNED_SHOPS):
         mean_gaps(_run, "Gap at 2 s", names, setups)

@@ -12,6 +12,7 @@ import numpy as np
 from formicary.agents.aco.transition import LEAST_WEIGHT
 from formicary.agents.colony import Colony
 from formicary.agents.cooling import Cooling, ending_within
+from formicary.agents.diversity import survivors
 from formicary.agents.learner import Algorithm
 from formicary.core.checks import Array
 from formicary.core.compiled import kernel, specialised
@@ -31,7 +32,7 @@ class Tabu(Algorithm):
 
     ants: int = 4
     moves: int | None = None
-    alpha: float = 1.0
+    alpha: float = 0.0
     cooling: int | None = None
 
     @property
@@ -57,22 +58,6 @@ def _improve(search: Any, solution: Array, moves: int) -> None:
     search.improve(solution, moves)
 
 
-@kernel
-def _select_apart(slots: Array, cap: int, nearest: Array, taken: Array) -> None:
-    """Again and again the first row that keeps its distance from those taken, or else the farthest. `nearest`
-    begins as that distance. (Segura's replacement by the best that is not penalised.)"""
-    for turn in range(len(taken)):
-        chosen = 0
-        for row in range(len(slots)):
-            chosen = row if nearest[row] > nearest[chosen] else chosen
-        taken[turn], nearest[chosen] = chosen, -1
-        for row in range(len(slots)):
-            distance = 0
-            for entry in range(slots.shape[1] * (nearest[row] > 0)):
-                distance += min(abs(slots[row, entry] - slots[chosen, entry]), cap)
-            nearest[row] = min(nearest[row], distance)
-
-
 class WithTabuSearch(Colony):
     @abstractmethod
     def new_search(self) -> Any:
@@ -84,7 +69,7 @@ class WithTabuSearch(Colony):
 
 
 class PopulationColony(WithTabuSearch):
-    """Its pheromone follows the share of the members that use each slot, and helps to choose the guides."""
+    """Its pheromone follows the share of the members that use each slot, and with `alpha` chooses the guides."""
 
     replaced = (*Colony.replaced, "members")
     algorithm: Any
@@ -154,7 +139,9 @@ class PopulationColony(WithTabuSearch):
             self.solutions += 1
             if self.deadline.passed[0]:
                 break
-        self._select()
+        cap, spacing = self.spacing()
+        spacing *= 1 - self.cooling.progress
+        self._keep(survivors(self.member_costs, np.array(self._slots), self._size, spacing, cap))
         self.pheromone *= 1 - _EVAPORATION
         np.add.at(self.pheromone, np.concatenate(self._slots), _EVAPORATION / len(self._slots))
         np.maximum(self.pheromone, LEAST_WEIGHT, out=self.pheromone)
@@ -180,14 +167,6 @@ class PopulationColony(WithTabuSearch):
     def _keep(self, rows: list[int]) -> None:
         self.members, self.member_costs = self.members[rows], self.member_costs[rows]
         self._slots = [self._slots[row] for row in rows]
-
-    def _select(self) -> None:
-        """Of equals the newer comes first, so that the population drifts along a plateau."""
-        order = np.lexsort((-np.arange(len(self.members)), self.member_costs))
-        (cap, spacing), taken = self.spacing(), np.zeros(min(self._size, len(order)), int)
-        radii = np.full(len(order), 1 + int(spacing * (1 - self.cooling.progress)))
-        _select_apart(np.array(self._slots)[order], cap, radii, taken)
-        self._keep(order[taken].tolist())
 
     def _welcome(self, solution: Array, cost: float, adopt: bool) -> None:
         own = self.best, self.cost
