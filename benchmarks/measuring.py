@@ -32,7 +32,8 @@ def remembered(measure):
     @functools.wraps(measure)
     def recall(*arguments, **options):
         path, key = RESULTS / f"{measure.__name__}.jsonl", json.dumps([arguments, options], sort_keys=True)
-        known = dict(map(json.loads, path.read_text().splitlines())) if path.exists() else {}
+        # Another worker may be in the middle of the last line.
+        known = dict(map(json.loads, path.read_text().split("\n")[:-1])) if path.exists() else {}
         if key not in known:
             known[key] = take(measure, *arguments, **options)
             RESULTS.mkdir(exist_ok=True)

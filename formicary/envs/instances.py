@@ -69,7 +69,9 @@ class InstanceTask(Task):
             raise InputError(f"generator must be a function of (random, count), not {self.generator!r}")
         if "problem" in source:
             problem = source["problem"]
-            self.problem = problem if isinstance(problem, Problem) else load(problem, kind=registry.name_of(self.family))
+            self.problem = (
+                problem if isinstance(problem, Problem) else load(problem, kind=registry.name_of(self.family))
+            )
             if not isinstance(self.problem, self.family):
                 raise InputError(f"this environment needs a {self.family.__name__}, not {self.problem!r}")
             self.shape = self.shape_of(self.problem)

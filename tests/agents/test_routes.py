@@ -116,3 +116,15 @@ def test_annealings_grow_and_the_last_ends_with_the_run():
 @pytest.mark.parametrize(("name", "most"), [("A-n45-k6", 0), ("X-n502-k39", 0.5)])
 def test_the_default_comes_close_to_published_lengths(name, most):
     assert 0 <= formicary.solve(third_party(name), colonies=1, iterations=40).gap <= most
+
+
+@pytest.mark.parametrize("limits", [{}, {"vehicles": 7}])
+def test_a_long_cooling_crosses_a_population_into_feasible_routes(limits):
+    problem = random_cvrp("asymmetric", 20, 3, **limits)
+    colony, children = formicary.make_colony(problem, "annealing", cooling=40), []
+    for _ in range(40):
+        colony.iterate()
+        children += [] if colony.child is None else [colony.checked(colony.child)]
+    assert len(children) > 20
+    assert len({each.as_walk().tobytes() for each in colony.population.members}) > 3
+    assert oracle.routes_length(problem, problem.score(colony.best, 0)["routes"]) == colony.cost

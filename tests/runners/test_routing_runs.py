@@ -7,7 +7,7 @@ import pytest
 
 import formicary
 from benchmarks import oracle
-from tests.support import answer, cli, final_state, random_cvrp
+from tests.support import answer, cli, final_state, flags, random_cvrp
 
 
 def test_the_family_keeps_the_contract():
@@ -25,6 +25,24 @@ def test_a_run_is_the_same_on_threads_on_ranks_and_across_a_resume():
     assert final_state("threads.h5") == final_state("ranks.h5") == final_state("resumed.h5")
     assert printed["routes"] == result.routes
     assert "Route 1 (load" in formicary.report("threads.h5", "a.html").read_text()
+
+
+def test_a_run_that_crosses_routes_is_the_same_on_ranks_and_across_a_resume():
+    random = np.random.default_rng(0)
+    np.savetxt(
+        "a.csv",
+        random.integers(1, 99, (41, 3)) * (np.arange(41) > 0)[:, None],
+        "%d",
+        ",",
+        header="x,y,demand",
+        comments="",
+    )
+    options = {"capacity": 400, "depot": 0, "colonies": 2, "cooling": 30}
+    formicary.solve("a.csv", iterations=20, out="resumed.h5", **options)
+    formicary.resume("resumed.h5", iterations=30)
+    answer("run", "a.csv", *flags(options), "--iterations=30", "--out=ranks.h5", ranks=2)
+    assert final_state("ranks.h5") == final_state("resumed.h5")
+    assert "colonies/0/child" in final_state("ranks.h5")
 
 
 def test_a_run_that_followed_the_clock_replays_branches_and_resumes():

@@ -10,6 +10,7 @@ import numpy as np
 from formicary.agents.colony import Colony, once_for_all
 from formicary.agents.cooling import Cooling
 from formicary.agents.cvrp.annealing import Stage, new_search, run_stage
+from formicary.agents.cvrp.crossing import Population, best_of_both
 from formicary.agents.cvrp.merging import Part, merged
 from formicary.agents.cvrp.network import network_of
 from formicary.agents.cvrp.savings import savings_routes
@@ -23,7 +24,11 @@ _ROUNDS_TO_MELT = 50  #: for each customer; an annealing with fewer begins coole
 _REVIEW_EVERY = 8  #: iterations, back from the end of an annealing: pheromone is laid and routes are repaired
 _REPAIR_FROM = 0.95  #: of an annealing's way, they are repaired in every iteration
 _REPAIR_ROUNDS = 3  #: for each customer of a route that passes a limit
-_LONGEST_ANNEALING = 0.002  #: in rounds, times the fourth power of the customers
+_LONGEST_COOLING = 2  #: in rounds, times the cube of the customers
+#: A cooling of so many rounds, times the square of the customers, is better spent on a population.
+_POPULATION_FROM, _MOST_MEMBERS = 15, 12
+_FOUNDING = 0.35  #: the share of such a cooling in which the members are annealed, one after another
+_HOTTEST_CROSSING = 0.25
 _EVAPORATION = 0.2
 
 
@@ -31,6 +36,7 @@ class RouteOffer(NamedTuple):
     cost: float
     solution: Array  #: the colony's best
     change: Part  #: the routes of its present state that are not as agreed
+    child: Array | None  #: of its latest crossing
 
 
 @kernel
@@ -61,9 +67,12 @@ class RouteColony(Colony):
 
 class AnnealingColony(RouteColony):
     """It anneals those routes of its `present` solution whose middle customer is in its area. That
-    solution may pass the limits; `best` is the shortest that keeps them."""
+    solution may pass the limits; `best` is the shortest that keeps them. With time to spare it anneals several
+    times, and then crosses the results."""
 
     saved = (*Colony.saved, "present", "prices", "agreed", "agreed_prices")
+    replaced = (*Colony.replaced, "child")
+    child: Array | None = None
 
     def prepare(self) -> None:
         self._network = network_of(self.problem, self.terrain)
@@ -72,7 +81,7 @@ class AnnealingColony(RouteColony):
         self.present, self.prices = self.best.copy(), np.zeros(self.terrain.places)
         #: What every colony had after the last unanimous merge.
         self.agreed, self.agreed_prices = self.best.copy(), self.prices.copy()
-        self.cooling = Cooling()
+        self.cooling, self.population = Cooling(), Population(self.problem)
 
     def begin(self) -> None:
         problem = self.problem
@@ -92,7 +101,7 @@ class AnnealingColony(RouteColony):
         history = np.zeros(iterations)
         for iteration in range(iterations):
             if not self.deadline.passed[0]:
-                self._anneal()
+                self._iterate()
             history[iteration] = self.cost
         return history
 
@@ -100,21 +109,49 @@ class AnnealingColony(RouteColony):
         if routes.cost < self.cost:
             self.best, self.cost = routes.as_walk(), routes.cost
 
-    def _longest_annealing(self) -> int:
-        """In iterations. On a small problem several annealings do better than one that is longer."""
+    def _iterate(self) -> None:
+        cooling, rounds, customers = self.cooling, self.algorithm.ants, self.problem.customers
         areas = round(self.terrain.places / len(self.area))  # alike in all colonies, so they keep in step
-        rounds = _LONGEST_ANNEALING * self.problem.customers**3 * self.terrain.places / areas
-        return self.algorithm.cooling or math.ceil(rounds / self.algorithm.ants)
+        # On a small problem several coolings do better than one that is longer.
+        longest = self.algorithm.cooling or math.ceil(_LONGEST_COOLING * customers**3 / (rounds * areas))
+        begin, end = cooling.advance(self.algorithm.cooling or 1, longest)
+        effort, self.child = cooling.length * rounds * areas / customers**2, None
+        size = min(int(1 + 0.8 * effort**0.5), _MOST_MEMBERS, cooling.length // 6)
+        if begin == 0:
+            self.population = Population(self.problem)
+        if effort < _POPULATION_FROM or size < 3:
+            return self._anneal(begin, end, cooling.length)
+        finished, begin = divmod(begin * size / _FOUNDING, 1)
+        if len(self.population) < min(finished, size):
+            self.population.admit(self._repaired(Routes.of_walk(self.problem, self.present), self.prices))
+        if finished < size or len(self.population) < 2:
+            self._anneal(begin, min(1, end * size / _FOUNDING - finished), cooling.length * _FOUNDING / size)
+        else:
+            self._cross(size)
 
-    def _anneal(self) -> None:
+    def _cross(self, size: int) -> None:
+        """A child is annealed where it was put together, from a low temperature."""
+        self.population.select(size)
+        parent, tour, torn = self.population.cross(self.area, self.generator())
+        prices, rounds = np.zeros(len(self.prices)), self.algorithm.ants
+        stage = Stage(rounds, self.problem.fleet.vehicles, _HOTTEST_CROSSING, _COLDEST, 0.0, 1.0)
+        self._follow_pheromone(_COLDEST)
+        last, record = self._run(tour, tour[:0], self._customers_of(torn), prices, stage)
+        child = min(record or last, self._repaired(last, prices), key=lambda routes: routes.cost)
+        self.population.admit(child := best_of_both(child, parent))
+        self._consider(child)
+        self.child, self.solutions = child.as_walk(), self.solutions + rounds
+        _lay_pheromone(self._network.candidates, child.links(), self.area, self.pheromone, self.visits)
+
+    def _anneal(self, begin: float, end: float, iterations: float) -> None:
+        """From one share to another of an annealing that takes so many iterations."""
         problem, rounds, cooling = self.problem, self.algorithm.ants, self.cooling
-        begin, end = cooling.advance(self.algorithm.cooling or 1, self._longest_annealing())
         routes, inside = Routes.of_walk(problem, self.present), np.zeros(self.terrain.places, bool)
         inside[self.area] = True
         own = inside[routes.tour[routes.starts + (routes.sizes + 1) // 2]]
         if not own.any():
             return
-        effort = cooling.length * rounds / len(self.area)
+        effort = iterations * rounds / len(self.area)
         hottest = max(_COLDEST, _HOTTEST * min(1, effort / _ROUNDS_TO_MELT) ** 0.5)
         # Vehicles to spare are shared out, in another way each time.
         spare, turn = problem.fleet.vehicles - len(routes), (self.index + cooling.left) % self.colonies
@@ -122,12 +159,12 @@ class AnnealingColony(RouteColony):
         self._follow_pheromone(hottest ** (1 - begin) * _COLDEST**begin)
         others, tour = routes.part(~own), routes.part(own)
         stage = Stage(rounds, vehicles, hottest, _COLDEST, begin, end)
-        routes = self._run(tour, others, self._customers_of(tour), self.prices, stage)
+        routes = self._run(tour, others, self._customers_of(tour), self.prices, stage)[0]
         self.present, self.solutions = routes.as_walk(), self.solutions + rounds
         if cooling.left % _REVIEW_EVERY == 0:
             _lay_pheromone(self._network.candidates, routes.links(), self.area, self.pheromone, self.visits)
-        if cooling.left % _REVIEW_EVERY == 0 or end > _REPAIR_FROM:
-            self._repair(routes)
+        if (cooling.left % _REVIEW_EVERY == 0 or end > _REPAIR_FROM) and routes.lengths.sum() < self.cost:
+            self._repaired(routes, self.prices)
 
     def _follow_pheromone(self, temperature: float) -> None:
         """An edge looks shorter to an insertion by its pheromone, times alpha and the temperature."""
@@ -143,38 +180,47 @@ class AnnealingColony(RouteColony):
         listed[tour], listed[self.problem.depot] = True, False
         return self.zone[listed[self.zone]]
 
-    def _run(self, tour: Array, others: Array, seeds: Array, prices: Array, stage: Stage) -> Routes:
-        """Work on the routes of a giant tour, and return them with the `others`."""
-        search = self._search._replace(prices=prices)
+    def _run(
+        self, tour: Array, others: Array, seeds: Array, prices: Array, stage: Stage
+    ) -> tuple[Routes, Routes | None]:
+        """Work on the routes of a giant tour. Return them with the `others`, as they are at the end and as they
+        were at their shortest within the limits."""
+        search, record = self._search._replace(prices=prices), None
         search.tour[: len(tour)] = tour
         entries, recorded = run_stage(search, len(tour), seeds, stage)
         if recorded:
-            self._consider(Routes(self.problem, np.concatenate([search.record[:recorded], others])))
-        return Routes(self.problem, np.concatenate([search.tour[:entries], others]))
+            self._consider(record := Routes(self.problem, np.concatenate([search.record[:recorded], others])))
+        return Routes(self.problem, np.concatenate([search.tour[:entries], others])), record
 
-    def _repair(self, routes: Routes) -> None:
+    def _repaired(self, routes: Routes, prices: Array) -> Routes:
         """Among many routes some always pass their limits, so a copy is made to keep them."""
-        if routes.broken.any() and routes.lengths.sum() < self.cost:
-            seeds = self._customers_of(routes.part(routes.broken))
-            stage = Stage(_REPAIR_ROUNDS * len(seeds), self.problem.fleet.vehicles, 0.0, 0.0, 1.0, 1.0)
-            self._run(routes.tour, routes.tour[:0], seeds, 1e6 * self.prices, stage)
+        if not routes.broken.any():
+            return routes
+        seeds = self._customers_of(routes.part(routes.broken))
+        stage = Stage(_REPAIR_ROUNDS * len(seeds), self.problem.fleet.vehicles, 0.0, 0.0, 1.0, 1.0)
+        return self._run(routes.tour, routes.tour[:0], seeds, 1e6 * prices, stage)[1] or routes
 
     def _welcome(self, solution: Array, cost: float, adopt: bool) -> None:
         routes = Routes.of_walk(self.problem, solution)
         _lay_pheromone(self._network.candidates, routes.links(), self.zone, self.pheromone, 0 * self.visits)
         if adopt and routes.cost < self.cost and len(routes) <= self.problem.fleet.vehicles:
             self.best, self.present, self.cost = solution, solution, routes.cost
+            if self.child is not None:
+                self.population.admit(routes)
 
     def offer(self) -> Any:
         routes, agreed = (Routes.of_walk(self.problem, walk) for walk in (self.present, self.agreed))
         differs = (routes.links() != agreed.links()).any(axis=0) | (self.prices != self.agreed_prices)
         changed = routes.part(np.logical_or.reduceat(differs[routes.tour], routes.starts))
-        return RouteOffer(self.cost, self.best, Part(changed, self.prices[changed]))
+        return RouteOffer(self.cost, self.best, Part(changed, self.prices[changed]), self.child)
 
     def combine(self, offers: Sequence[Any], unanimous: bool) -> None:
         leader = self._cheapest(offers)
         if leader.cost < self.cost:
             self.best, self.cost = self.checked(leader.solution), leader.cost
+        for offer in offers if self.child is not None else ():
+            if (child := getattr(offer, "child", None)) is not None and not np.array_equal(child, self.child):
+                self.population.admit(Routes.of_walk(self.problem, child))
         self.present, prices = once_for_all(offers, lambda: self._merge(offers))
         self.prices = prices.copy()
         if unanimous:
@@ -193,7 +239,8 @@ class AnnealingColony(RouteColony):
         return Routes(problem, whole.tour).as_walk(), prices
 
     def state(self) -> dict[str, Any]:
-        return super().state() | dataclasses.asdict(self.cooling)
+        members = np.array([each.as_walk() for each in self.population.members], np.int32)
+        return super().state() | dataclasses.asdict(self.cooling) | {"members": members}
 
     def restore(self, state: Mapping[str, Any]) -> None:
         # Colonies share these arrays, so none may be filled in place.
@@ -202,4 +249,5 @@ class AnnealingColony(RouteColony):
         super().restore(state)
         for walk in (self.present, self.agreed):
             self.checked(walk)
+        self.population = Population(self.problem, map(self.checked, state.get("members", ())))
         self.cooling = Cooling.restored(state)

@@ -121,7 +121,9 @@ class JobShop(Problem):
     def read(cls, source: Any, sheet: str | None = None, ignore: str | Sequence[str] = ()) -> JobShop:
         from formicary.envs.jobshop.reading import read_problem
 
-        return read_problem(source, sheet, list(ignore) if isinstance(ignore, list | tuple) else [str(ignore)])
+        return read_problem(
+            source, sheet, list(ignore) if isinstance(ignore, list | tuple) else [str(ignore)]
+        )
 
     @classmethod
     def environment_task(cls) -> Any:

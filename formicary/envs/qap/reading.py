@@ -34,7 +34,11 @@ def _holds_two_matrices(source: Source) -> bool:
 
 
 def _is_pair(source: Any) -> bool:
-    return source.shape[:1] == (2,) if isinstance(source, np.ndarray) else isinstance(source, tuple | list) and len(source) == 2
+    return (
+        source.shape[:1] == (2,)
+        if isinstance(source, np.ndarray)
+        else isinstance(source, tuple | list) and len(source) == 2
+    )
 
 
 def claim(source: Any) -> int:

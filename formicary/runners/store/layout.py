@@ -16,7 +16,7 @@ from formicary.envs.problem import Problem
 from formicary.runners.run import Checkpoint
 from formicary.sync.protocols import Progress
 
-FORMAT, VERSION = "formicary run", 3
+FORMAT, VERSION = "formicary run", 4
 _CHUNK = 1 << 17
 _KIND = "kind of problem"
 
