@@ -18,7 +18,7 @@ from benchmarks.quality import HEADLINE, contenders
 from formicary.envs.cvrp.routes import Routes
 from formicary.envs.foraging.drawing import draw_world
 from formicary.envs.palette import INK, PHEROMONE_AMBER, colony_colour
-from formicary.runners.views import figures
+from formicary.runners.views import figures, painters
 from formicary.runners.views.report import picture
 
 ROOT = Path(__file__).parents[1]
@@ -68,6 +68,13 @@ def routes():
         axes.set_aspect("equal")
         axes.set_axis_off()
     picture(figure).save(FOLDER / "routes.png")
+
+
+def schedule():
+    result = formicary.solve("jobshop", colonies=1, iterations=40)
+    figure = Figure((11, 3.8), layout="constrained")
+    painters.solution(figure.subplots(), result.problem.scene(None, result.solution))
+    picture(figure).save(FOLDER / "schedule.png")
 
 
 def trails():
@@ -167,4 +174,4 @@ def curves():
 
 
 if __name__ == "__main__":
-    run_parts(areas, routes, trails, rooms, environments, bridge, foraging, curves)
+    run_parts(areas, routes, schedule, trails, rooms, environments, bridge, foraging, curves)

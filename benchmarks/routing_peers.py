@@ -1,7 +1,7 @@
 """The other routing solvers. Each returns its best length, and has its path in a variable.
 
-AILS is AILS-II's jar, HGS is HGS-CVRP's program, and PYVRP is a Python that has PyVRP. FILO2 has no time
-limit, so FILO2 must be a build whose loop and temperature follow the clock, up to SECONDS_TO_RUN.
+AILS is AILS-II's jar, HGS is HGS-CVRP's program, and PYVRP is a Python that has PyVRP. FILO2 is its
+program, built with -DENABLE_TIMELIMIT=ON.
 """
 
 import os
@@ -19,10 +19,8 @@ print(pyvrp.solve(problem, stop, int(sys.argv[3])).cost())
 """
 
 
-def _output(*program, **others):
-    return subprocess.run(
-        list(map(str, program)), check=True, capture_output=True, text=True, **others
-    ).stdout
+def _output(*program):
+    return subprocess.run(list(map(str, program)), check=True, capture_output=True, text=True).stdout
 
 
 def ails(name, seed, seconds):
@@ -40,8 +38,16 @@ def hgs(name, seed, seconds):
 
 def filo2(name, seed, seconds):
     with tempfile.TemporaryDirectory() as folder:
-        limit = os.environ | {"SECONDS_TO_RUN": str(seconds)}
-        _output(os.environ["FILO2"], find(name), "--seed", seed, "--outpath", folder, env=limit)
+        _output(
+            os.environ["FILO2"],
+            find(name),
+            "--seed",
+            seed,
+            "--outpath",
+            folder,
+            "--optimization-seconds",
+            seconds,
+        )
         return float(next(Path(folder).glob("*.out")).read_text().split()[0])
 
 

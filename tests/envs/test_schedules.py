@@ -70,6 +70,8 @@ def test_frames_records_workbooks_and_arrays_give_the_same_shop():
         (SHEET.replace("Lathe,4", ",4"), "line 3, column 2: the machine is missing"),
         (SHEET.replace("Lathe,2", "lathe,2"), "may be one machine or two"),
         (SHEET.replace("duration", "length"), "no column for the duration"),
+        (SHEET.replace("Lathe,2", "Lathe.,2"), "may be one machine or two"),
+        ("job,step,duration\nA,1,5\nA,2,3\nB,1,4\n", "the columns job, machine and duration"),
         (SHEET + "Total,,8.5\n", "looks like a total"),
         ("job,machine,duration,due\nA,M,1,Friday\n", "'due' would have no effect"),
         ("job,machine,duration,pieces\nA,M,1,3\n", "'pieces' would have no effect"),

@@ -67,8 +67,8 @@ class RouteColony(Colony):
 
 class AnnealingColony(RouteColony):
     """It anneals those routes of its `present` solution whose middle customer is in its area. That
-    solution may pass the limits; `best` is the shortest that keeps them. With time to spare it anneals several
-    times, and then crosses the results."""
+    solution may pass the limits; `best` is the shortest that keeps them. With time to spare it anneals
+    several times, and then crosses the results."""
 
     saved = (*Colony.saved, "present", "prices", "agreed", "agreed_prices")
     replaced = (*Colony.replaced, "child")
@@ -183,8 +183,8 @@ class AnnealingColony(RouteColony):
     def _run(
         self, tour: Array, others: Array, seeds: Array, prices: Array, stage: Stage
     ) -> tuple[Routes, Routes | None]:
-        """Work on the routes of a giant tour. Return them with the `others`, as they are at the end and as they
-        were at their shortest within the limits."""
+        """Work on the routes of a giant tour. Return them with the `others`, as they are at the end and as
+        they were at their shortest within the limits."""
         search, record = self._search._replace(prices=prices), None
         search.tour[: len(tour)] = tour
         entries, recorded = run_stage(search, len(tour), seeds, stage)
@@ -219,7 +219,7 @@ class AnnealingColony(RouteColony):
         if leader.cost < self.cost:
             self.best, self.cost = self.checked(leader.solution), leader.cost
         for offer in offers if self.child is not None else ():
-            if (child := getattr(offer, "child", None)) is not None and not np.array_equal(child, self.child):
+            if (child := getattr(offer, "child", None)) is not None and (child != self.child).any():
                 self.population.admit(Routes.of_walk(self.problem, child))
         self.present, prices = once_for_all(offers, lambda: self._merge(offers))
         self.prices = prices.copy()

@@ -35,7 +35,7 @@ class Population:
             np.array(self._costs), np.array(self._neighbours), count, _SPACING * self.problem.customers
         )
         for column in (self.members, self._costs, self._neighbours):
-            column[:] = [column[row] for row in rows]  # type: ignore[assignment,misc]
+            column[:] = [column[row] for row in rows]  # type: ignore[misc]
 
     def cross(self, area: Array, generator: np.random.Generator) -> tuple[Routes, Array, Array]:
         """Return one parent; the child's giant tour; and the stops around which that needs mending. What is

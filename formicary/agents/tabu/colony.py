@@ -69,7 +69,7 @@ class WithTabuSearch(Colony):
 
 
 class PopulationColony(WithTabuSearch):
-    """Its pheromone follows the share of the members that use each slot, and with `alpha` chooses the guides."""
+    """Its pheromone follows the share of members that use each slot, and with `alpha` picks the guides."""
 
     replaced = (*Colony.replaced, "members")
     algorithm: Any

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import itertools
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ from formicary.envs.formats import headers
 from formicary.envs.formats.files import Source
 from formicary.envs.formats.headed import has_roles, headed_table, header_among, role_columns
 from formicary.envs.formats.lines import numbers_in, rows_of_numbers
-from formicary.envs.formats.rows import WORKBOOKS, text_rows, workbook_rows
+from formicary.envs.formats.rows import ROWS_TO_JUDGE, WORKBOOKS, text_rows, workbook_rows
 from formicary.envs.formats.tables import Table, table_of_columns
 from formicary.envs.jobshop.problem import (
     MAX_JOBS,
@@ -66,8 +67,11 @@ def _claim_of_file(source: Source, sheet: str | None) -> int:
         return 0
     head = source.head[:100_000]
     rows = workbook_rows(source, sheet) if source.suffix in WORKBOOKS else text_rows(head)[0]
-    if header := header_among(rows, _NAMING):
+    top_rows = list(itertools.islice(rows, ROWS_TO_JUDGE))
+    if header := header_among(top_rows, _NAMING):
         return CLEAR * _is_shop(header.cells)
+    if header := header_among(top_rows, {"job": (r"job", r"job"), "duration": _DURATION}):  # to refuse it
+        return LIKELY * (not headers.names_columns(header.cells))
     top = [row.cells for row in itertools.islice(rows_of_numbers(head)[0], 2)]
     return LIKELY * bool(top[1:] and (counts := _counts_in(top[0])) and len(top[1]) == 2 * counts[1] > 2)
 
@@ -123,7 +127,11 @@ def _numbered(table: Table, column: int, what: str, most: int) -> tuple[list[str
     for name in names:
         if not name:
             raise InputError(f"{table.where(cells.index(name), column)}: the {what} is missing")
-        if (other := folded.setdefault(" ".join(name.casefold().split()), name)) != name:
+        if (
+            other := folded.setdefault(
+                " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split()), name
+            )
+        ) != name:
             raise InputError(
                 f"{table.where(cells.index(name), column)}: {name!r} and {other!r} may be one {what} or two; "
                 "write them alike, or less alike"

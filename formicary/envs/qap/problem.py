@@ -19,6 +19,7 @@ from formicary.envs.scene import Cells, Edges, Points, Scene
 
 MAX_FACILITIES = 1000
 IF_NEGATIVE = "; adding one number to a whole matrix does not change which assignment is best"
+_MOST_LISTED = 60
 _FLOWS_SHOWN = 3  #: for each facility
 
 
@@ -171,9 +172,11 @@ class QAP(Problem):
         return float(self.cost_of(self.as_answer(solution)))
 
     def listing(self, score: Mapping[str, Any]) -> dict[str, list[Any]]:
-        if "assignment_names" in score:
-            return {facility: [location] for facility, location in score["assignment_names"].items()}
-        return {"Location of each facility": score["assignment"]}
+        facilities, locations = self.labels()
+        places = [
+            f"{name} at {locations[each]}" for name, each in zip(facilities, score["assignment"], strict=True)
+        ]
+        return {"Facilities": [", ".join(places)]} if self.size <= _MOST_LISTED else {}
 
     def describe_slots(self, terrain: Terrain) -> Array:
         return np.column_stack(np.divmod(np.arange(self.size**2), self.size))
@@ -181,6 +184,12 @@ class QAP(Problem):
     def scene(self, terrain: Any, solution: Array) -> Scene:
         """The solution may be unfinished. The slots have a row for each facility."""
         locations = solution[1:]
+        apart = np.count_nonzero(self.flows) >= self.size * (self.size - 1) > np.count_nonzero(self.distances)
+        if apart and terrain and not self.facility_names and not self.location_names:
+            # Many of QAPLIB's files have the distances first.
+            return QAP(self.distances, self.flows).scene(
+                None, np.append(0, np.argsort(self.as_answer(solution)))
+            )
         placed = (solution[0] + np.arange(len(locations))) % self.size
         traffic = np.triu((self.flows + self.flows.T)[np.ix_(placed, placed)], 1)
         heaviest = np.argsort(traffic, axis=None, kind="stable")[-_FLOWS_SHOWN * self.size :]
