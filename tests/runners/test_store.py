@@ -145,7 +145,7 @@ def test_a_bad_file_gets_a_message_and_is_left_as_it_was(harm, tmp_path):
         content[
             file["checkpoints/000000000002/colonies/0/pheromone"].id.get_chunk_info(0).byte_offset + 9
         ] ^= 1
-        file.attrs.update({"version": 4} if harm == "newer" else {})
+        file.attrs.update({"version": 5} if harm == "newer" else {})
         if harm == "foreign":
             file.attrs.clear()
     path.write_bytes(
