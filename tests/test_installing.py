@@ -16,6 +16,7 @@ def test_the_wheel_holds_every_file_of_the_package_and_runs_outside_the_checkout
             path for path in ROOT.glob("formicary/**/*") if path.is_file() and "__pycache__" not in path.parts
         }
         assert {str(path.relative_to(ROOT)) for path in files} <= set(wheel.namelist())
+        assert "formicary/data/knapsack.py" in wheel.namelist()
         wheel.extractall("site")
     script = "import formicary; print(formicary.__file__, formicary.solve('rooms', out=True).reach)"
     printed = subprocess.check_output(

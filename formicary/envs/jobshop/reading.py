@@ -199,8 +199,9 @@ def _of_table(whole: Table, ignore: Sequence[str], name: str) -> JobShop:
 
 
 def _example() -> JobShop:
-    generator = np.random.default_rng(0)
-    machines = generator.permuted(np.tile(np.arange(_EXAMPLE_MACHINES), (_EXAMPLE_JOBS, 1)), axis=1)
+    """Every job passes through one half of the machines before the other, which makes a shop hard."""
+    generator, halves = np.random.default_rng(0), np.arange(_EXAMPLE_MACHINES) // (_EXAMPLE_MACHINES / 2)
+    machines = np.argsort(halves + generator.random((_EXAMPLE_JOBS, _EXAMPLE_MACHINES)), axis=1)
     return JobShop(machines, generator.integers(1, 100, machines.shape), name="jobshop")
 
 
