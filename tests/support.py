@@ -81,6 +81,14 @@ def random_shop(jobs, machines, seed, scale=1):
     )
 
 
+def step_through(env, colony, episodes):
+    for _ in range(episodes):
+        (observation, info), over = env.reset(options={"start": colony.start()}), False
+        while not over:
+            observation, reward, over, truncated, info = env.step(colony.act(observation, info))
+            colony.learn(reward, over, truncated)
+
+
 def cli(*arguments, ranks=0, **environment):
     return subprocess.run(
         command(*arguments, ranks=ranks),

@@ -7,7 +7,7 @@ import pytest
 
 import formicary
 from benchmarks import oracle
-from tests.support import answer, cli, final_state, flags, random_cvrp
+from tests.support import answer, cli, final_state, flags, random_cvrp, step_through
 
 
 def test_the_family_keeps_the_contract():
@@ -80,11 +80,7 @@ def test_a_colony_steps_through_the_environment_as_it_iterates():
     problem = random_cvrp("points", 12, 0)
     env = gymnasium.make("formicary/CVRP-v0", problem=problem, render_mode="rgb_array")
     stepped, compiled = (formicary.make_colony(problem.replace(), "acs", ants=3) for _ in range(2))
-    for _ in range(6):
-        (observation, info), over = env.reset(options={"start": stepped.start()}), False
-        while not over:
-            observation, reward, over, truncated, info = env.step(stepped.act(observation, info))
-            stepped.learn(reward, over, truncated)
+    step_through(env, stepped, 6)
     compiled.iterate(2)
     assert np.array_equal(stepped.pheromone, compiled.pheromone)
     plain = env.render()

@@ -9,7 +9,7 @@ import formicary
 from benchmarks import oracle
 from formicary.runners.studies.plan import plan_called, read_plan
 from formicary.runners.studies.trials import set_up
-from tests.support import answer, cli, final_state, flags, random_qap, random_shop
+from tests.support import answer, cli, final_state, flags, random_qap, random_shop, step_through
 
 SMALL = {"QAP": random_qap("asymmetric", 6, 1), "JobShop": random_shop(4, 3, 3)}
 
@@ -47,11 +47,7 @@ def test_a_colony_steps_through_the_environment_as_it_iterates_and_agrees_with_e
     problem = SMALL[family]
     env = gymnasium.make(f"formicary/{family}-v0", problem=problem)
     stepped, compiled = (formicary.make_colony(problem.replace(), "mmas", ants=3) for _ in range(2))
-    for _ in range(12):
-        (observation, info), over = env.reset(options={"start": stepped.start()}), False
-        while not over:
-            observation, reward, over, truncated, info = env.step(stepped.act(observation, info))
-            stepped.learn(reward, over, truncated)
+    step_through(env, stepped, 12)
     compiled.iterate(4)
     assert np.array_equal(stepped.pheromone, compiled.pheromone)
     assert stepped.cost == (oracle.least_assignment_cost if family == "QAP" else oracle.least_makespan)(
