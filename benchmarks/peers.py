@@ -1,4 +1,4 @@
-"""Running the other programs. ACOTSP, FACO and LKH give their paths.
+"""Running the other programs. ACOTSP, FACO and LKH give their paths, and RELEASED an export of a394455.
 
 Each returns rows of iteration, seconds and best length, as `measuring.course` does.
 """
@@ -7,6 +7,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -73,10 +74,12 @@ def faco_courses(name, seconds):
 
 
 @remembered
-def lkh(name, seed, seconds):
+def lkh(name, seed, seconds, candidates="DELAUNAY"):
     settings = {
         "PROBLEM_FILE": find(name).resolve(),
-        "CANDIDATE_SET_TYPE": "DELAUNAY" if problem_called(name).matrix is None else "ALPHA",
+        "CANDIDATE_SET_TYPE": candidates if problem_called(name).matrix is None else "ALPHA",
+        "INITIAL_TOUR_ALGORITHM": "GREEDY" if candidates == "POPMUSIC" else "WALK",
+        "OPTIMUM": int(problem_called(name).optimum),
         "INITIAL_PERIOD": 100,
         "MAX_TRIALS": 10**6,
         "RUNS": 1,
@@ -92,6 +95,17 @@ def lkh(name, seed, seconds):
             rows = [[int(match[1]), time.perf_counter() - began, int(match[2])] for match in found if match]
             deadline.cancel()
     return rows
+
+
+def own_process(folder, name, options):
+    """With the package that lies in a folder."""
+    program = [sys.executable, Path(__file__).with_name("one_run.py"), name, json.dumps(options)]
+    return json.loads(subprocess.check_output(program, env=os.environ | {"PYTHONPATH": str(folder)}))
+
+
+@remembered
+def released(name, **options):
+    return own_process(os.environ["RELEASED"], name, options)
 
 
 def lkh_once(points):

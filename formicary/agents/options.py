@@ -28,6 +28,10 @@ class AlgorithmOptions(TypedDict, total=False):
         Each[str],
         Option("none; for a TSP 2opt, oropt, 3opt or lk; for routing ruin; tabu; or own, a problem's own."),
     ]
+    area_size: Annotated[
+        Each[int],
+        Option("focused: cities in a subproblem, or 0 for none. Default: 8,000 above 12,000 cities.", 0),
+    ]
     cooling: Annotated[
         Each[int],
         Option("annealing, tabu: iterations of each. Default: ever more, or to fit the seconds.", 1),

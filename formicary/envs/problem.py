@@ -98,6 +98,7 @@ class Terrain:
     options_in_order: bool = False  #: whether the heuristic never rises from one option to the next
     candidates: Array | None = None  #: the lists that number the slots, if any; run files keep them
     pheromone: Array | None = None  #: with which each slot begins, in multiples of tau0
+    forces_moves: bool = False  #: whether `fallback` may take moves that `Walk.allowed` does not show
 
     def __post_init__(self) -> None:
         heuristic = np.asarray(self.heuristic)

@@ -31,3 +31,14 @@ def split_plane(points: Array, count: int, generator: np.random.Generator) -> li
         ]
 
     return cut(np.arange(len(points), dtype=np.int32), points, count)
+
+
+def first_cell(points: Array, most: int, generator: np.random.Generator) -> Array:
+    """The rows in a corner cell of a grid at a random angle. Its cells hold equally many, at `most`."""
+    turned = np.linalg.qr(generator.normal(size=(points.shape[1],) * 2))[0] @ points.T
+    rows, cells = np.arange(len(points)), -(-len(points) // most)
+    while cells > 1:
+        kept = len(rows) * (cells // 2) // cells
+        low = np.argpartition(turned[np.ptp(turned, axis=1).argmax()], kept)[:kept]
+        rows, turned, cells = rows[low], turned[:, low], cells // 2
+    return rows

@@ -163,6 +163,8 @@ class ProblemTask(Task):
             raise InputError(
                 f"problem must be a formicary.Problem whose walks have a longest length, not {problem!r}"
             )
+        if terrain.forces_moves:
+            raise InputError(f"{problem.name} has fixed edges, which no environment keeps")
         self.problem = problem
         self.world = _ProblemWorld(terrain.rules, terrain.places, number("penalty", penalty, 0))
         self.actions, self.memory = terrain.actions, terrain.memory

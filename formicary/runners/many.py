@@ -28,7 +28,8 @@ class _Share(NamedTuple):
 
 
 def _fits_a_batch(problem: TSP) -> bool:
-    return problem.matrix is None and not problem.open_path and FEWEST_CITIES <= problem.cities <= MOST_CITIES
+    plain = problem.matrix is None and not problem.fixed_paths and problem.initial is None
+    return plain and not problem.open_path and FEWEST_CITIES <= problem.cities <= MOST_CITIES
 
 
 def _loaded(number: int, source: Any) -> TSP:

@@ -11,12 +11,16 @@ from formicary.agents.presets import thesis_settings
 from formicary.agents.tsp.colony import TourAntColony
 from formicary.agents.tsp.focused import FocusedColony
 from formicary.agents.tsp.kicks import SERIES_KICKS
-from formicary.core.checks import one_of
+from formicary.agents.tsp.sweeping import FEWEST_CITIES, SweepingColony
+from formicary.agents.tsp.whole_round import USUAL_EFFORT
+from formicary.core.checks import InputError, one_of
 from formicary.core.registry import register
 from formicary.envs.problem import Problem
 from formicary.envs.tsp.problem import TSP
 
-_CITIES_FOR_A_SERIES = 12_000  #: more cities make a sync dearer, and so ask for longer iterations
+_MOST_CITIES_AT_ONCE, _AREA_SIZE = 12_000, 8000
+# More cities make a sync dearer, and so ask for longer iterations.
+_CITIES_FOR_A_SERIES, _CITIES_FOR_AN_AREA = 12_000, 1_000_000
 
 
 @register("focused")
@@ -26,11 +30,24 @@ class Focused(Algorithm):
 
     default_sync: ClassVar[str] = "aoe-areas"
     sync_period: ClassVar[int] = 1
-    default_candidates: ClassVar[int] = 10
 
     ants: int | None = None
     alpha: float = 1.0
     local_search: Literal["2opt", "oropt", "3opt", "lk"] = "lk"
+    area_size: int | None = None
+
+    @property
+    def default_candidates(self) -> int:  # type: ignore[override]
+        return 8 if self.area_size else 10
+
+    @property
+    def follows_clock(self) -> bool:
+        return bool(self.area_size)
+
+    @property
+    def searches_locally(self) -> bool:
+        """On the candidates of the whole problem. A subproblem has its own."""
+        return not self.area_size
 
     @classmethod
     def suits(cls, problem: Problem) -> bool:
@@ -38,8 +55,21 @@ class Focused(Algorithm):
 
     def completed(self, problem: TSP) -> Self:
         one_of("alpha of a focused colony", self.alpha, (0.0, 1.0))
-        series = max(1, round(problem.cities / _CITIES_FOR_A_SERIES))
-        return dataclasses.replace(self, ants=self.ants or min(20 * problem.cities, SERIES_KICKS * series))
+        large = problem.cities > _MOST_CITIES_AT_ONCE and problem.matrix is None and not problem.heat_maps
+        size = _AREA_SIZE if large and self.area_size is None else self.area_size
+        if size and problem.heat_maps:
+            raise InputError("area_size cannot be given with a heat map, which subproblems would not heed")
+        if size and size < FEWEST_CITIES:
+            raise InputError(f"area_size must be 0 or at least {FEWEST_CITIES}, not {size}")
+        if size:
+            ants = round(
+                USUAL_EFFORT * min(size, problem.cities) * max(1, problem.cities / _CITIES_FOR_AN_AREA)
+            )
+        else:
+            ants = min(
+                20 * problem.cities, SERIES_KICKS * max(1, round(problem.cities / _CITIES_FOR_A_SERIES))
+            )
+        return dataclasses.replace(self, ants=self.ants or ants, area_size=size)
 
     def default_stop(self, problem: TSP, colonies: Sequence[Any]) -> dict[str, int]:
         # In ants: some seconds of work, and enough for a first round whatever the size and the colonies.
@@ -50,7 +80,7 @@ class Focused(Algorithm):
         }
 
     def learner(self, context: Context) -> Learner:
-        return FocusedColony(self, context)
+        return (SweepingColony if self.area_size else FocusedColony)(self, context)
 
 
 @colony_class.register

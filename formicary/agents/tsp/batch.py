@@ -18,6 +18,7 @@ from formicary.core.compiled import helper, kernel, routine, signed, unsigned
 from formicary.core.compiled.randomness import below, uniform
 from formicary.envs.problem import NONE
 from formicary.envs.tsp.costs import MATRIX, RESOLUTION, Costs, distance
+from formicary.envs.tsp.fixed_edges import NO_LINKS
 from formicary.envs.tsp.kd_tree import KDTree
 from formicary.envs.tsp.rules import TourRules
 
@@ -45,7 +46,7 @@ class Solver(NamedTuple):
 def new_solver(cities: int) -> Solver:
     width, never = min(_CANDIDATES, cities - 1), np.zeros(1, np.bool_)
     matrix, stream = np.zeros((cities, cities)), np.zeros(4, np.uint64)
-    costs = Costs(MATRIX, np.zeros((0, 3)), matrix, np.zeros((2, 0)), NONE, True, 0.0, np.inf)
+    costs = Costs(MATRIX, np.zeros((0, 3)), matrix, NO_LINKS, NONE, True, 0.0, np.inf)
     candidates, lengths = np.zeros((cities, width), np.uint32), np.zeros((cities, width))
 
     def population(size: int) -> Parents:
@@ -53,7 +54,7 @@ def new_solver(cities: int) -> Solver:
         return Parents(links, np.zeros(size), links[:0], np.zeros((size, 2), np.int64))
 
     return Solver(
-        TourRules(costs, candidates, lengths, np.zeros(0, np.int32), KDTree.blank()),
+        TourRules(costs, candidates, lengths, np.zeros(0, np.int32), NO_LINKS, KDTree.blank()),
         new_ascent(cities),
         new_tour(cities),
         new_search("lk", cities, True, never),
@@ -156,8 +157,8 @@ def _penalised(solver: Solver, given: Costs) -> tuple[TourRules, float, float]:
     _list_candidates(old, solver.ascent.alpha)
     tolerance = RESOLUTION * (longest + added)
     no_dummy: Any = None  # and not -1, so that the search is compiled without tests for one
-    costs = Costs(MATRIX, old.costs.points, matrix, old.costs.tolls, no_dummy, True, tolerance, np.inf)
-    return TourRules(costs, old.candidates, old.lengths, old.ending, old.tree), added, bound
+    costs = Costs(MATRIX, old.costs.points, matrix, old.costs.fixed, no_dummy, True, tolerance, np.inf)
+    return TourRules(costs, old.candidates, old.lengths, old.ending, old.forced, old.tree), added, bound
 
 
 @kernel
@@ -167,7 +168,7 @@ def solve_each(
     """Each problem has the `costs`, but its own `points`."""
     winners = solver.winners
     for problem in range(len(points)):
-        given = Costs(costs.metric, points[problem], costs.matrix, costs.tolls, NONE, True, 0.0, np.inf)
+        given = Costs(costs.metric, points[problem], costs.matrix, costs.fixed, NONE, True, 0.0, np.inf)
         rules, added, bound = _penalised(solver, given)
         path, shortest, agreeing = paths[problem], np.inf, 0
         for word in range(4):

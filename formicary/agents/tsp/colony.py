@@ -1,6 +1,7 @@
 """What TSP colonies add to any colony: merging by components, and local search for ants that build tours."""
 
 import functools
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from formicary.agents.aco.construction import NoSearch, Samples, retrace
 from formicary.agents.aco.trail import BEST, Ants
 from formicary.agents.colony import Colony, Offer, once_for_all
 from formicary.agents.tsp.links import note_links
-from formicary.agents.tsp.local_search import LOCAL_SEARCHES, Search, descend, new_search
+from formicary.agents.tsp.local_search import LOCAL_SEARCHES, SMALLEST_SEARCH, Search, descend, new_search
 from formicary.agents.tsp.partition_crossover import Change, Merger
 from formicary.agents.tsp.tour import Tour, load, new_tour, unload
 from formicary.core.checks import Array, InputError, one_of
@@ -20,7 +21,6 @@ from formicary.envs.problem import NONE, Walk
 from formicary.envs.tsp.costs import edge_lengths
 from formicary.envs.tsp.rules import TourRules
 
-SMALLEST_SEARCH = 3  #: fewer cities have only one tour
 _PENALTY = 1e6  #: an edge so many times as long as most is one
 
 
@@ -49,7 +49,7 @@ class TourColony(Colony):
 
     @functools.cached_property
     def merger(self) -> Merger:
-        return Merger(self.terrain.rules.costs, self.terrain.places)
+        return Merger(self.terrain.rules.costs, self.terrain.places, self.terrain.rules)
 
     def _fits(self, path: Array) -> bool:
         return (
@@ -57,6 +57,7 @@ class TourColony(Colony):
             and path.min() >= 0
             and path[0] == path[-1]
             and np.bincount(path[1:]).max() == 1
+            and not self.problem.lacks_fixed_edge(path)
         )
 
     def improve(self, tours: Any, local_search: str = "lk") -> Tours:
@@ -68,8 +69,8 @@ class TourColony(Colony):
             )
         for row in np.flatnonzero((np.sort(rows) != np.arange(problem.cities)).any(axis=1))[:1]:
             raise InputError(f"tour {row + 1} must hold each of the {problem.cities} cities exactly once")
-        dummies = np.full((len(rows), nodes - problem.cities), problem.cities)
-        paths, rules = np.hstack([rows, dummies, rows[:, :1]]).astype(np.int32, order="C"), self.terrain.rules
+        paths = np.array([problem.solution_near(row) for row in rows], np.int32).reshape(len(rows), nodes + 1)
+        rules = self.terrain.rules
         name = one_of("local_search", local_search, LOCAL_SEARCHES)
         if nodes >= SMALLEST_SEARCH:
             search = new_search(name, nodes, rules.costs.symmetric, self.deadline.passed)
@@ -111,9 +112,28 @@ class TourColony(Colony):
             return self.merger.merge_changes(self.agreed, leading, others)
         return self.merger.merge_tours([self.checked(tour) for tour in (leading, *others)])
 
+    @abstractmethod
     def take(self, tour: Array) -> None:
         """Go on from a merged tour, which is at least as short as the colony's own."""
-        self.welcome(tour, self.merger.length(tour), adopt=True)
+
+
+class SearchingColony(TourColony):
+    """It changes its best tour in place of building new ones, and so its pheromone is not shared."""
+
+    def take(self, tour: Array) -> None:
+        self.best = tour.copy()
+        self.cost = self.merger.length(tour)
+
+    def _welcome(self, solution: Array, cost: float, adopt: bool) -> None:
+        if adopt and cost < self.cost:
+            self.take(solution)
+
+    def combine(self, offers: Sequence[Offer], unanimous: bool) -> None:
+        own = self.best
+        super().combine(offers, unanimous)
+        taken = self.merger.difference(own, self.best).added.ravel()
+        self.expert_before = self.slots_in_area()
+        self.expert_after = self.expert_before | self.problem.slots_at(self.terrain, taken)
 
 
 @compiled_methods
@@ -141,6 +161,13 @@ class TourAntColony(TourColony, AntColony):
     @classmethod
     def local_searches(cls, problem: Any) -> tuple[str, ...]:
         return ("none", *LOCAL_SEARCHES)
+
+    def begin(self) -> None:
+        if self.problem.initial is not None:
+            self.take(self.problem.solution_of(self.problem.initial))
+
+    def take(self, tour: Array) -> None:
+        self.welcome(tour, self.merger.length(tour), adopt=True)
 
     def sample(self, count: int) -> Samples:
         paths, _, log_probabilities = super().sample(count)

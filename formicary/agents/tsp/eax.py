@@ -11,7 +11,7 @@ import numpy as np
 
 from formicary.agents.tsp.links import follow, has_link, rewire
 from formicary.agents.tsp.local_search import tour_length
-from formicary.agents.tsp.reconnecting import leaves_one_cycle, reconnect
+from formicary.agents.tsp.reconnecting import leaves_one_cycle, new_cuts, reconnect
 from formicary.agents.tsp.subtours import ADDED, REMOVED, Draft, join_subtours, new_draft
 from formicary.agents.tsp.tour import BACK, FORTH, Tour, load
 from formicary.core.checks import Array
@@ -39,12 +39,13 @@ class Crossover(NamedTuple):
     kept: Array  #: the edges of the best draft
     path: Array
     time_is_up: Array
+    offspring: int = _OFFSPRING
 
 
 def new_crossover(
     cities: int, stream: Array, pheromone: Array, visits: Array, time_is_up: Array
 ) -> Crossover:
-    draft = new_draft(cities, _LONGEST_WALK // 2)
+    draft = new_draft(new_cuts(cities), _LONGEST_WALK // 2)
     return Crossover(
         stream,
         pheromone,
@@ -222,7 +223,7 @@ def _cross_pair(
     """Make the change that is worth most, if there is one, and return its gain."""
     crossover.number[0] += 1
     best_worth, best_gain, count = -np.inf, 0.0, 0
-    for _ in range(_OFFSPRING):
+    for _ in range(crossover.offspring):
         start = _next_start(parent_a, parent_b, rules.costs.symmetric, crossover)
         if start == NONE:
             break

@@ -5,46 +5,46 @@ from typing import Any
 
 import numpy as np
 
-from formicary.agents.colony import Offer, once_for_all
+from formicary.agents.colony import once_for_all
 from formicary.agents.tsp import migration
-from formicary.agents.tsp.colony import SMALLEST_SEARCH, TourColony
-from formicary.agents.tsp.covers import route_along_edges
+from formicary.agents.tsp.colony import SearchingColony
 from formicary.agents.tsp.eax import new_crossover
 from formicary.agents.tsp.exact import MOST_CITIES, shortest_route
-from formicary.agents.tsp.greedy import greedy_tour
-from formicary.agents.tsp.kicks import Solution, Work, kick_and_anneal, new_kicker
+from formicary.agents.tsp.kicks import FEWEST_FREE_EDGES, Solution, Work, kick_and_anneal, new_kicker
 from formicary.agents.tsp.links import links_of, path_of
-from formicary.agents.tsp.local_search import descend, new_search
+from formicary.agents.tsp.local_search import new_search
 from formicary.agents.tsp.population import Population
 from formicary.agents.tsp.rounds import Rounds
 from formicary.agents.tsp.tour import load, new_tour, unload
 from formicary.core.checks import Array
 from formicary.envs.tsp.problem import TSP
 
-_SMALLEST_KICK = 4
 _SETTLED = 0.2  #: a population has settled when no more than this share of crossovers changes it
 _MERGED = 8  #: the best tour then takes the good components of so many members, and of as many migrants
 _STORED_NAMES = {"kicking_for": "raiding_for", "cities_built": "cities_laid"}
 
 
-class FocusedColony(TourColony):
+class FocusedColony(SearchingColony):
     """A hybrid of edge assembly crossover and iterated Lin-Kernighan. It works in rounds: it builds a
     population, crosses the members until they agree, and kicks the best tour.
 
     Each round has more members than the one before, and so ends closer to the optimum.
     """
 
-    saved = (*TourColony.saved, "effort", "round", "kicking_for", "cities_built", "led")
+    saved = (*SearchingColony.saved, "effort", "round", "kicking_for", "cities_built", "led")
     problem: TSP
 
     def prepare(self) -> None:
         rules, cities, given = self.terrain.rules, self.terrain.places, self.algorithm
         self._rounds = Rounds(cities, self.colonies, given.ants)
         self._tour = new_tour(cities)
+        self._free_edges = cities - sum(len(path) - 1 for path in self.problem.fixed_paths)
         self._search = new_search(given.local_search, cities, rules.costs.symmetric, self.deadline.passed)
         self._kicker = new_kicker(cities, self.stream, self.visits)
         crossover = new_crossover(cities, self.stream, self.pheromone, self.visits, self.deadline.passed)
-        self.population = Population(rules, self._tour, crossover, bool(given.alpha))
+        self.population = Population(
+            self.problem.neighbourhood, rules, self._search, crossover, bool(given.alpha)
+        )
         self.best = np.zeros(cities + 1, np.int32)
         self.effort = 0.0  #: ants so far, for each city of the area
         self.round = 0
@@ -54,6 +54,11 @@ class FocusedColony(TourColony):
 
     def begin(self) -> None:
         self.take(self._new_member())
+        if self.problem.initial is not None:
+            given = self.population.improved(
+                self.problem.solution_of(self.problem.initial), self._generator()
+            )
+            self.take(self.merger.merge_tours([given, self.best]))
         if self.problem.cities <= MOST_CITIES:
             self.take(min(self.best, shortest_route(self.problem), key=self.merger.length))
 
@@ -70,7 +75,7 @@ class FocusedColony(TourColony):
                 history[iteration:] = self.cost
                 break
             self.solutions += self.algorithm.ants
-            if self.terrain.places >= _SMALLEST_KICK:
+            if self._free_edges >= FEWEST_FREE_EDGES:
                 {"building": self._build, "crossing": self._cross, "kicking": self._kick}[self.phase]()
             self.effort += self.algorithm.ants / len(self.area)
             history[iteration] = self.cost
@@ -83,27 +88,20 @@ class FocusedColony(TourColony):
     def _new_member(self) -> Array:
         """One more initial member: a random greedy tour, after local search."""
         problem, generator = self.problem, self._generator()
-        path = self._improved(greedy_tour(problem, self.terrain.rules, generator), generator)
+        path = self.population.new_tour(generator)
         # Where the first attempt found no route, later ones would fail as slowly.
         promising = not problem.infeasible_cost <= self.cost < np.inf
         if promising and not problem.costs.symmetric and self._misses_edges(path):
+            from formicary.agents.tsp.covers import route_along_edges
+
             route = route_along_edges(problem, generator, self.deadline)
-            path = path if route is None else self._improved(route, generator)
+            path = path if route is None else self.population.improved(route, generator)
         self.population.add_initial(path)
         return path
 
     def _misses_edges(self, path: Array) -> bool:
         limit = self.problem.infeasible_cost
         return limit < np.inf and self.merger.length(path) >= limit
-
-    def _improved(self, path: Array, generator: np.random.Generator) -> Array:
-        if self.terrain.places >= SMALLEST_SEARCH:
-            order = np.roll(self.zone, generator.integers(len(self.zone)))
-            load(self._tour, path)
-            # A search that starts at an edge which most members use almost always fails.
-            descend(self.terrain.rules, self._tour, self._search, self.population.common_edges(), order)
-            unload(self._tour, path)
-        return path
 
     def _build(self) -> None:
         """A member is built whole, in the iteration by which the ants have earned it."""
@@ -148,23 +146,11 @@ class FocusedColony(TourColony):
         self.population.go_back_to([] if self._rounds.is_full(self.round) else self.population.initial)
         self.round += 1
 
-    def take(self, tour: Array) -> None:
-        self.best = tour.copy()
-        self.cost = self.merger.length(tour)
-
     def _welcome(self, solution: Array, cost: float, adopt: bool) -> None:
         if self.phase == "crossing":
             earlier = self.population.migrants[: self.colonies - 2][: self._rounds.migrants - 1]
             self.population.migrants = np.concatenate([links_of(solution)[None], earlier])
-        if adopt and cost < self.cost:
-            self.take(solution)
-
-    def combine(self, offers: Sequence[Offer], unanimous: bool) -> None:
-        own = self.best
-        super().combine(offers, unanimous)
-        taken = self.merger.difference(own, self.best).added.ravel()
-        self.expert_before = self.slots_in_area()
-        self.expert_after = self.expert_before | self.problem.slots_at(self.terrain, taken)
+        super()._welcome(solution, cost, adopt)
 
     def emigrants(self) -> migration.Emigration:
         members = self.population.members
@@ -173,9 +159,12 @@ class FocusedColony(TourColony):
         staying = self.kicking_for or 1 + self._rounds.kick_iterations(self.round)
         return migration.Emigration(self.index, self.round, staying, packed)
 
-    def immigrate(self, offered: Sequence[migration.Emigration]) -> None:
+    def immigrate(self, offered: Sequence[Any]) -> None:
         """Take some of the others' emigrants as parents B, and begin no round before their senders do."""
-        pooled = once_for_all(offered, lambda: migration.pool(offered))
+        pooled = once_for_all(
+            offered,
+            lambda: migration.pool([each for each in offered if isinstance(each, migration.Emigration)]),
+        )
         self.led |= next(iter(pooled.rows), self.index) < self.index
         own = pooled.rows.get(self.index, range(0))
         if self.phase == "crossing" and len(pooled.tours) > len(own):

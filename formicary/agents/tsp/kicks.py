@@ -29,10 +29,11 @@ from formicary.agents.tsp.tour import (
 from formicary.core.checks import Array
 from formicary.core.compiled import helper, kernel, routine, signed, unsigned
 from formicary.core.compiled.randomness import below, uniform
-from formicary.envs.tsp.costs import distance
+from formicary.envs.tsp.costs import distance, is_fixed
 from formicary.envs.tsp.rules import TourRules, within
 
 SERIES_KICKS = 1000
+FEWEST_FREE_EDGES = 4  #: a kick cuts so many
 _SHORTEST_WALK, _LONGEST_WALK = 6, 160  # in candidate edges, from a kick's first cut to each other one
 _LONG_EDGE_HUNTERS = 0.1  #: the share of kicks that cut long edges, such as those between clusters
 # Kicks for each city of a patch: at first, their growth with the effort so far, and at most.
@@ -87,16 +88,21 @@ def _wander(rules: TourRules, tour: Tour, kicker: Kicker, city: int, steps: int,
 
 @helper
 def _choose_cuts(rules: TourRules, tour: Tour, kicker: Kicker, start: int) -> None:
-    """Fill `kicker.cuts` with four different cities near `start`, in tour order."""
+    """Fill `kicker.cuts` with the tails of four edges near `start` that are not fixed, in tour order."""
     cuts = kicker.cuts
     hunting = uniform(kicker.stream) < _LONG_EDGE_HUNTERS
     for found in range(4):
         steps = int(_SHORTEST_WALK * (_LONGEST_WALK / _SHORTEST_WALK) ** uniform(kicker.stream))
         city = _wander(rules, tour, kicker, start, steps, hunting) if found or hunting else start
         earlier = 0
-        while earlier < found:
-            if cuts[earlier] & CITY_BITS == city:
-                city, earlier = neighbour(tour, city, FORTH), -1
+        while earlier <= found:
+            following = neighbour(tour, city, FORTH)
+            if (
+                cuts[earlier] & CITY_BITS == city
+                if earlier < found
+                else is_fixed(rules.costs, city, following)
+            ):
+                city, earlier = following, -1
             earlier += 1
         cuts[found] = (key_of(tour, city) << 32) | city
     sort(cuts, 4)

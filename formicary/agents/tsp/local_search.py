@@ -28,9 +28,10 @@ from formicary.agents.tsp.tour import (
 )
 from formicary.core.checks import Array
 from formicary.core.compiled import helper, kernel, routine, signed, unsigned
-from formicary.envs.tsp.costs import distance, without_toll
+from formicary.envs.tsp.costs import distance, is_fixed
 from formicary.envs.tsp.rules import TourRules, candidate_length, within
 
+SMALLEST_SEARCH = 3  #: fewer cities have only one tour
 _ANY = 2**31
 _PENALTIES_GONE = 0.999  #: a search that saves this share of a tour's length has removed penalties
 # The longest path that a move may carry elsewhere, and how many moves may be chained.
@@ -152,7 +153,7 @@ def _find_move(
         for closes in range(int(costs.symmetric), -1, -1):
             # With t4 behind t3 the tour can be closed at once; beyond it, t2..t3 is a loop.
             t4 = link(tour, t3, key3, side ^ closes)
-            if _added_by_chain(search.chain, level, t3, t4):
+            if is_fixed(costs, t3, t4) or _added_by_chain(search.chain, level, t3, t4):
                 continue
             credit4 = credit3 + distance(costs, t4, t3)
             if closes and credit4 - distance(costs, t4, t1) > costs.tolerance:
@@ -180,13 +181,14 @@ def _find_move(
                     kind = _TWO_REVERSALS if closes else _SWAP + turn
                     credit6 = credit5 + distance(costs, t6, t5)
                     gain = credit6 - distance(costs, t6, t1)
-                    if gain > costs.tolerance:
+                    if gain > costs.tolerance and not is_fixed(costs, t5, t6):
                         _note(move, kind, t2, t3, t4, t5, t6)
                         return True, gain
                     if (
                         credit6 > most_credit
                         and credit6 > rules.lengths[unsigned(t6), 0]
                         and t6 != t1
+                        and not is_fixed(costs, t5, t6)
                         and not _added_by_chain(search.chain, level, t5, t6)
                     ):
                         _note(move, kind, t2, t3, t4, t5, t6)
@@ -241,7 +243,7 @@ def repair(rules: TourRules, tour: Tour, search: Search, source: Array, debt: fl
             continue
         for side in range(1 + rules.costs.symmetric):
             t2 = neighbour(tour, t1, side)
-            if has_link(source, rules.costs.symmetric, t1, t2, side):
+            if has_link(source, rules.costs.symmetric, t1, t2, side) or is_fixed(rules.costs, t1, t2):
                 continue
             gain = _improve_edge(rules, tour, search, t1, t2)
             if gain > 0:
@@ -258,7 +260,7 @@ def repair(rules: TourRules, tour: Tour, search: Search, source: Array, debt: fl
 def tour_length(rules: TourRules, tour: Tour) -> float:
     length = 0.0
     for city in range(len(tour.cells)):
-        length += without_toll(rules.costs, city, neighbour(tour, city, FORTH))
+        length += distance(rules.costs, city, neighbour(tour, city, FORTH))
     return length
 
 

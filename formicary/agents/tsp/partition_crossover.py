@@ -5,12 +5,15 @@ and leaves it one cycle is applied. A component that would split the tour, such 
 bridge, is fused with the component that it interleaves with most, and tried again.
 """
 
+import itertools
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from formicary.agents.tsp.links import links_of
 from formicary.agents.tsp.reconnecting import Cuts, leaves_one_cycle, new_cuts, reconnect, root
+from formicary.agents.tsp.subtours import ADDED, REMOVED, Draft, join_subtours, new_draft
 from formicary.agents.tsp.tour import (
     FORTH,
     Tour,
@@ -24,9 +27,12 @@ from formicary.agents.tsp.tour import (
 from formicary.core.checks import Array
 from formicary.core.compiled import kernel
 from formicary.envs.problem import NONE
-from formicary.envs.tsp.costs import Costs, distance, path_length, touches_dummy
+from formicary.envs.tsp.costs import Costs, distance, edge_lengths, path_length
+from formicary.envs.tsp.rules import TourRules
 
 _FUSION_ROUNDS = 6  #: each may halve the number of components
+_FEWEST_EDGES_TO_JOIN = 30
+_JOINING_SHARE = 0.5  #: of its gain, at most, is spent on joining what a component splits
 
 
 class Change(NamedTuple):
@@ -68,28 +74,35 @@ def _try_components(
     for component in range(len(bounds) - 1):
         first, last = bounds[component], bounds[component + 1]
         removed, added = change.removed[first:last], change.added[first:last]
-        gain, tolls, intact = 0.0, 0.0, True
+        gain, intact = 0.0, True
         for edge in range(len(removed)):
             a, b = removed[edge, 0], removed[edge, 1]
             intact &= adjacent(tour, a, b) if costs.symmetric else neighbour(tour, a, FORTH) == b
-            c, d = added[edge, 0], added[edge, 1]
-            old, new = distance(costs, a, b), distance(costs, c, d)
-            # Tolls are added up apart, since they would drown the other edges in rounding.
-            old_toll, new_toll = old * touches_dummy(costs, a, b), new * touches_dummy(costs, c, d)
-            gain += (old - old_toll) - (new - new_toll)
-            tolls += old_toll - new_toll
+            gain += distance(costs, a, b) - distance(costs, added[edge, 0], added[edge, 1])
         if not intact:
             continue
         if not leaves_one_cycle(tour, costs.symmetric, removed, added, cuts):
             for edge in range(first, last):
                 places[edge] = 0
-        elif gain + tolls >= least_gain:
+        elif gain >= least_gain:
             reconnect(tour, len(removed), cuts)
             applied += 1
     for edge in range(len(places)):
         if places[edge] != NONE:
             places[edge] = key_of(tour, change.removed[edge, 0])
     return applied
+
+
+@kernel
+def _join_and_apply(rules: Any, tour: Tour, links: Array, draft: Draft, most_cost: float) -> bool:
+    if join_subtours(rules, tour, links, draft, most_cost) == -np.inf:
+        return False
+    count = draft.counts[ADDED]
+    removed, added = draft.edges[REMOVED, :count], draft.edges[ADDED, :count]
+    if count:
+        leaves_one_cycle(tour, rules.costs.symmetric, removed, added, draft.cuts)
+        reconnect(tour, count, draft.cuts)
+    return True
 
 
 def _fuse(labels: Array, places: Array, cities: int) -> Array:
@@ -110,8 +123,9 @@ def _fuse(labels: Array, places: Array, cities: int) -> Array:
 class Merger:
     """Compares and merges the tours of one problem, each given as a closed path."""
 
-    def __init__(self, costs: Costs, cities: int) -> None:
-        self._costs, self._cities = costs, cities
+    def __init__(self, costs: Costs, cities: int, rules: TourRules | None = None) -> None:
+        """With `rules`, a large component that splits the tour is kept, and the subtours are joined."""
+        self._costs, self._cities, self._rules = costs, cities, rules
         self._tour = new_tour(cities)
         self._scratch = np.zeros(cities, np.int32)
         self._edges = np.zeros((cities, 2), np.int32)
@@ -164,6 +178,19 @@ class Merger:
             self._costs, self._tour, change, bounds, least_gain, self._cuts, places
         ), places
 
+    def _apply_and_join(self, change: Change) -> bool:
+        """Areas that change at once can each leave one cycle, and together several."""
+        gain = np.subtract(*(edge_lengths(self._costs, *edges.T).sum() for edges in change))
+        if gain <= 0:
+            return False
+        if self._try(change, np.array([0, len(change.removed)]), 0.0)[1][0] == NONE:
+            return True  # since it was last tried, other components have made it fit or have broken it
+        count, path = len(change.removed), np.empty(self._cities + 1, np.int32)
+        unload(self._tour, path)
+        draft = new_draft(self._cuts, count)
+        draft.edges[:, :count], draft.counts[:] = change, count
+        return _join_and_apply(self._rules, self._tour, links_of(path), draft, _JOINING_SHARE * gain)
+
     def _apply_good_components(self, change: Change) -> None:
         edges = np.concatenate(change)
         all_labels = np.empty(len(edges), np.int32)
@@ -178,6 +205,10 @@ class Merger:
             labels = labels[order]
             bounds = np.flatnonzero(np.diff(labels, prepend=NONE, append=NONE))
             _, places = self._try(change, bounds, 0.0)
+            for first, last in itertools.pairwise(bounds.tolist()) if self._rules else ():
+                large = last - first >= _FEWEST_EDGES_TO_JOIN and places[first] != NONE
+                if large and self._apply_and_join(Change(*(edges[first:last] for edges in change))):
+                    places[first:last] = NONE
             waiting = places != NONE
             change, labels = Change(change.removed[waiting], change.added[waiting]), labels[waiting]
             if len(bounds) == 2 or not len(labels):

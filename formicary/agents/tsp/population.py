@@ -6,11 +6,14 @@ from typing import Any
 import numpy as np
 
 from formicary.agents.tsp.eax import Crossover, Parents, cross_pairs, lay_tour
+from formicary.agents.tsp.greedy import greedy_tour
 from formicary.agents.tsp.links import links_of, path_of
-from formicary.agents.tsp.tour import Tour
+from formicary.agents.tsp.local_search import SMALLEST_SEARCH, Search, descend
+from formicary.agents.tsp.tour import load, new_tour, unload
 from formicary.core.checks import Array, InputError
 from formicary.envs.problem import NONE
 from formicary.envs.tsp.costs import path_length
+from formicary.envs.tsp.neighbours import Neighbourhood
 from formicary.envs.tsp.rules import TourRules
 
 _COMMON = 0.7  #: the share of initial members that use such an edge
@@ -25,11 +28,18 @@ class Population:
     Members are held as links. Each round starts them again from the `initial` ones, which never change.
     """
 
-    def __init__(self, rules: TourRules, tour: Tour, crossover: Crossover, heed: bool) -> None:
+    def __init__(
+        self, neighbourhood: Neighbourhood, rules: TourRules, search: Search, crossover: Crossover, heed: bool
+    ) -> None:
         """Without `heed`, pheromone is laid but decides nothing."""
-        self._rules, self._tour, self._pheromone, self._heed = rules, tour, crossover.pheromone, heed
-        self._cities = len(rules.candidates)
-        self._crossover = crossover
+        self._neighbourhood, self._rules, self._search, self._crossover = (
+            neighbourhood,
+            rules,
+            search,
+            crossover,
+        )
+        self._cities, self._pheromone, self._heed = len(rules.candidates), crossover.pheromone, heed
+        self._tour = new_tour(self._cities)
         self.initial: list[Array] = []
         self._forget_round()
 
@@ -43,6 +53,20 @@ class Population:
         self.initial = []
         for path in initial:
             self.add_initial(path)
+
+    def new_tour(self, generator: np.random.Generator) -> Array:
+        """A random greedy tour, after local search."""
+        return self.improved(greedy_tour(self._neighbourhood, self._rules, generator), generator)
+
+    def improved(self, path: Array, generator: np.random.Generator) -> Array:
+        if self._cities >= SMALLEST_SEARCH:
+            sweep = self._neighbourhood.sweep
+            load(self._tour, path)
+            # A search that starts at an edge which most members use almost always fails.
+            order = np.roll(sweep, generator.integers(len(sweep)))
+            descend(self._rules, self._tour, self._search, self.common_edges(), order)
+            unload(self._tour, path)
+        return path
 
     def add_initial(self, path: Array) -> None:
         self.initial.append(path)

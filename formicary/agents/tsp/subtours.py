@@ -5,15 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from formicary.agents.tsp.links import cut, rewire, tie
-from formicary.agents.tsp.reconnecting import Cuts, far_port, leaves_one_cycle, new_cuts
+from formicary.agents.tsp.reconnecting import Cuts, far_port, leaves_one_cycle
 from formicary.agents.tsp.tour import BACK, FORTH, Tour, key_of, link
 from formicary.core.checks import Array
 from formicary.core.compiled import helper, routine, signed, unsigned
 from formicary.envs.problem import NONE
-from formicary.envs.tsp.costs import distance
+from formicary.envs.tsp.costs import distance, is_fixed
 from formicary.envs.tsp.rules import TourRules, candidate_length
 
 REMOVED, ADDED = 0, 1
+_MOST_SCANNED = 32  #: cuts; among more, one is found by bisection
 _FARTHEST_LOOK = 100  #: cities from a cut; a cheap exchange almost always lies near one
 
 
@@ -37,11 +38,11 @@ class _Broken(NamedTuple):
     cuts: int
 
 
-def new_draft(cities: int, most_cuts: int) -> Draft:
+def new_draft(cuts: Cuts, most_cuts: int) -> Draft:
     subtour_of, sizes = np.zeros((2, most_cuts), np.int32)
     counts, exchange = np.zeros(2, np.int64), np.zeros(4, np.int64)
     edges = np.zeros((2, 3 * most_cuts, 2), np.int32)  # each subtour brings two more
-    return Draft(edges, counts, new_cuts(cities), subtour_of, sizes, exchange)
+    return Draft(edges, counts, cuts, subtour_of, sizes, exchange)
 
 
 @helper
@@ -62,8 +63,11 @@ def _path_at(port: int, count: int) -> int:
 
 @helper
 def _path_holding(tour: Tour, cuts: Cuts, count: int, city: int) -> int:
-    position, path = key_of(tour, city) >> 1, 0
-    for index in range(count):
+    position, path, beyond = key_of(tour, city) >> 1, 0, count
+    while beyond - path > _MOST_SCANNED:
+        middle = (path + beyond) >> 1
+        path, beyond = (middle, beyond) if _position(cuts, middle) < position else (path, middle)
+    for index in range(path, beyond):
         path += _position(cuts, unsigned(index)) < position
     return path if path < count else 0
 
@@ -108,7 +112,7 @@ def _cheaper_at(rules: TourRules, broken: _Broken, subtour: int, a: int, cheapes
             for other_side in range(1 + costs.symmetric):
                 d = signed(links[unsigned(c), other_side])
                 cost = opened + distance(costs, d, b) - distance(costs, d, c)
-                if cost < cheapest:
+                if cost < cheapest and not (is_fixed(costs, a, b) or is_fixed(costs, c, d)):
                     cheapest = cost
                     draft.exchange[0], draft.exchange[1], draft.exchange[2], draft.exchange[3] = a, b, c, d
     return cheapest

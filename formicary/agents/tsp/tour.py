@@ -15,8 +15,8 @@ import numpy as np
 
 from formicary.core.checks import Array
 from formicary.core.compiled import helper, kernel, routine, signed, unsigned, unsigned32
+from formicary.envs.tsp.fixed_edges import BACK, FORTH
 
-BACK, FORTH = 0, 1
 _CELL, _BLOCK = 2, 3  # columns of `nodes`, after the two links
 _LOW, _HIGH, _FIRST, _LAST = range(4)  # columns of `journal`
 _OFFSET, _SIGN, _BEGIN, _END = range(4)  # rows of `blocks`

@@ -3,10 +3,10 @@
 from typing import Annotated, Any
 
 from formicary.core.options import Entry, Option
-from formicary.envs.tsp.options import PlaceOptions
+from formicary.envs.tsp.options import InitialOption, PlaceOptions
 
 
-class RoutingOptions(PlaceOptions, total=False):
+class RoutingOptions(PlaceOptions, InitialOption, total=False):
     capacity: Annotated[float, Option("Routing: what each vehicle can carry.", 1e-100, 1e15)]
     demands: Annotated[
         str | Any, Option("Routing: the column of demands, or in Python the numbers.", metavar="COLUMN")
@@ -14,7 +14,6 @@ class RoutingOptions(PlaceOptions, total=False):
     depot: Annotated[str | Any, Option("Routing: by name or zero-based number.", metavar="STOP")]
     vehicles: Annotated[int, Option("Routing: the most routes. Default: any number.", 1)]
     longest_route: Annotated[float, Option("Routing: the greatest length of a route.", 0)]
-    initial: Annotated[str | Any, Option("Routing: a first solution to improve.", metavar="FILE")]
 
 
 class RoutingScore:

@@ -64,6 +64,8 @@ class CVRP(Problem):
         stops = self.stops
         if stops.open_path or stops.start is not None or stops.heat_maps:
             raise InputError("the stops of a routing problem take no start, end or heat map")
+        if stops.fixed_edges is not None or stops.initial is not None:
+            raise InputError("the stops of a routing problem take no fixed edges and no initial tour")
         if not self.customers:
             raise InputError("a routing problem needs a depot and at least one customer")
         at_most("customers", self.customers, checks.MAX_CUSTOMERS)

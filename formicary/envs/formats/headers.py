@@ -10,6 +10,7 @@ AXES = (("x", "y"), ("latitude", "longitude"))
 _ROLES = {
     "x": (r"x( ?coord\w*)?|coord\w* ?x|easting", r"x|xpos|posx|easting"),
     "y": (r"y( ?coord\w*)?|coord\w* ?y|northing", r"y|ypos|posy|northing"),
+    "z": (r"z( ?coord\w*)?|coord\w* ?z", r"z|zpos|posz"),
     "latitude": (r"lat|latitude?|breite(ngrad)?", r"lat|latitude"),
     "longitude": (r"lon|lng|long|longitude?|länge(ngrad)?", r"lon|lng|long|longitude"),
     "height": (r"z( ?coord\w*)?|coord\w* ?z|height|depth|alt|ele|elev", r"z|zpos|posz|altitude|elevation"),

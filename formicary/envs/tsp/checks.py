@@ -42,11 +42,12 @@ def as_numbers(values: Any, what: str) -> Array:
         raise InputError(f"{what} must hold rows of numbers: {error}") from None
 
 
-def checked_coordinates(values: Any, degrees: bool) -> Array:
+def checked_coordinates(values: Any, geographic: bool, degrees: bool) -> Array:
     points = as_numbers(values, "coordinates")
-    if points.ndim != 2 or points.shape[1] != 2 or not len(points):
-        raise InputError(f"coordinates must have the shape (cities, 2), not {points.shape}")
-    limits = (90, 360) if degrees else (MAX_MAGNITUDE, MAX_MAGNITUDE)
+    if points.ndim != 2 or points.shape[1] not in (2, 3 - geographic) or not len(points):
+        shapes = "(cities, 2)" + " or (cities, 3)" * (not geographic)
+        raise InputError(f"coordinates must have the shape {shapes}, not {points.shape}")
+    limits = (90, 360) if geographic and degrees else (MAX_MAGNITUDE,) * points.shape[1]
     for city in np.flatnonzero(~(np.abs(points) <= limits).all(axis=1))[:1]:
         raise InputError(
             f"city {city + 1} is at {tuple(points[city].tolist())}, "

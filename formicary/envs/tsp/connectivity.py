@@ -24,6 +24,10 @@ def _present(problem: TSP) -> Array:
     if problem.end is not None:
         present[:, -1], present[problem.end] = False, False
         present[problem.end, -1] = True
+    if problem.fixed_edges is not None and not problem.symmetric:
+        tails, heads = problem.fixed_edges.T
+        present[tails], present[:, heads] = False, False
+        present[tails, heads] = True
     np.fill_diagonal(present, False)
     return present
 

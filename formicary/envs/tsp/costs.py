@@ -1,7 +1,7 @@
 """Distances between cities.
 
-Every coordinate metric is a rising function of the straight distance between points in space
-(places on the globe are unit vectors), so one neighbour search serves them all.
+Every coordinate metric is a rising function of a norm of the gap between points in space (places on the
+globe are unit vectors), so one neighbour search serves them all.
 """
 
 import math
@@ -12,8 +12,11 @@ import numpy as np
 from formicary.core.checks import Array
 from formicary.core.compiled import helper, kernel, routine, unsigned
 
-METRICS = ("rounded", "euclidean", "matrix", "ceiling", "att", "geo", "great-circle")
-ROUNDED, EUCLIDEAN, MATRIX, CEILING, ATT, GEO, GREAT_CIRCLE = range(len(METRICS))
+METRICS = (
+    *("rounded", "euclidean", "matrix", "ceiling", "att", "geo", "great-circle"),
+    *("manhattan", "rounded-manhattan", "chebyshev", "rounded-chebyshev"),
+)
+ROUNDED, EUCLIDEAN, MATRIX, CEILING, ATT, GEO, GREAT_CIRCLE, MANHATTAN, _, CHEBYSHEV, _ = range(len(METRICS))
 TSPLIB_PI = 3.141592
 TSPLIB_EARTH_RADIUS = 6378.388
 MEAN_EARTH_RADIUS = 6371.0088
@@ -21,17 +24,21 @@ RESOLUTION = 1e-13  #: of a sum of lengths, as a share of its largest term
 
 
 class Costs(NamedTuple):
-    """An open path is a tour through one extra city, the dummy node. To keep the path's fixed ends beside
-    it, the dummy node charges every other city a toll greater than any route."""
+    """An open path is a tour through one extra city, the dummy node, whose edges cost nothing. Fixed edges
+    keep the path's start and end beside it."""
 
     metric: int
-    points: Array  #: (cities, 2), or (cities, 3) on the globe
+    points: Array  #: (cities, 2), or (cities, 3) in space and on the globe
     matrix: Array
-    tolls: Array  #: (2, cities): from the dummy node, and to it
+    fixed: Array  #: each city's fixed neighbours, behind and ahead, or -1; it has no rows if there are none
     dummy: int  #: -1 for a closed tour
     symmetric: bool
     tolerance: float  #: a gain no larger than this may be a rounding error
-    ceiling: float  #: no toll or entry of the matrix counts for more
+    ceiling: float  #: no entry of the matrix counts for more
+
+
+def norm_of(metric: int) -> float:
+    return 2 if metric < MANHATTAN else 1 if metric < CHEBYSHEV else math.inf
 
 
 def decimal_degrees(degrees_and_minutes: Array) -> Array:
@@ -51,19 +58,28 @@ def in_space(coordinates: Array, metric: int) -> Array:
 
 
 @helper
-def squared_gap(points: Array, a: int, b: int) -> float:
+def gaps(points: Array, a: int, b: int) -> tuple[float, float, float]:
     i, j = unsigned(a), unsigned(b)
     x, y = np.float64(points[i, 0]) - points[j, 0], np.float64(points[i, 1]) - points[j, 1]
-    if points.shape[1] == 2:
-        return x * x + y * y
-    return x * x + y * y + (points[i, 2] - points[j, 2]) ** 2
+    return x, y, 0.0 if points.shape[1] == 2 else np.float64(points[i, 2]) - points[j, 2]
+
+
+@helper
+def separation(metric: int, x: float, y: float, z: float) -> float:
+    """It rises with the distance."""
+    if metric < MANHATTAN:
+        return x * x + y * y + z * z
+    return abs(x) + abs(y) + abs(z) if metric < CHEBYSHEV else max(abs(x), max(abs(y), abs(z)))
 
 
 @routine
-def _rare_distance(metric: int, squared: float) -> float:
+def _rare_distance(metric: int, x: float, y: float, z: float) -> float:
+    apart = separation(metric, x, y, z)
+    if metric >= MANHATTAN:
+        return apart if metric == MANHATTAN or metric == CHEBYSHEV else np.floor(apart + 0.5)
     if metric == ATT:
-        return np.ceil(math.sqrt(squared / 10))
-    angle = 2 * math.asin(min(1.0, math.sqrt(squared) / 2))
+        return np.ceil(math.sqrt(apart / 10))
+    angle = 2 * math.asin(min(1.0, math.sqrt(apart) / 2))
     if metric == GEO:
         return np.floor(TSPLIB_EARTH_RADIUS * angle + 1)
     return MEAN_EARTH_RADIUS * angle
@@ -71,30 +87,24 @@ def _rare_distance(metric: int, squared: float) -> float:
 
 @helper
 def distance(costs: Costs, a: int, b: int) -> float:
-    if a == costs.dummy:
-        return min(costs.tolls[0, b], costs.ceiling)
-    if b == costs.dummy:
-        return min(costs.tolls[1, a], costs.ceiling)
+    if a == costs.dummy or b == costs.dummy:
+        return 0.0
     if costs.metric == MATRIX:
         return min(costs.matrix[unsigned(a), unsigned(b)], costs.ceiling)
-    squared = squared_gap(costs.points, a, b)
+    x, y, z = gaps(costs.points, a, b)
+    if costs.metric > CEILING:
+        return _rare_distance(costs.metric, x, y, z)
+    straight = math.sqrt(x * x + y * y + z * z)
     if costs.metric == ROUNDED:
-        return np.floor(math.sqrt(squared) + 0.5)
-    if costs.metric == EUCLIDEAN:
-        return math.sqrt(squared)
-    if costs.metric == CEILING:
-        return np.ceil(math.sqrt(squared))
-    return _rare_distance(costs.metric, squared)
+        return np.floor(straight + 0.5)
+    return straight if costs.metric == EUCLIDEAN else np.ceil(straight)
 
 
 @helper
-def touches_dummy(costs: Costs, a: int, b: int) -> bool:
-    return (a == costs.dummy) | (b == costs.dummy)
-
-
-@helper
-def without_toll(costs: Costs, a: int, b: int) -> float:
-    return 0.0 if touches_dummy(costs, a, b) else distance(costs, a, b)
+def is_fixed(costs: Costs, a: int, b: int) -> bool:
+    """For an edge of a tour."""
+    fixed, row = costs.fixed, unsigned(a)
+    return len(fixed) > 0 and (fixed[row, 0] == b) | (fixed[row, 1] == b)
 
 
 @kernel
@@ -113,11 +123,10 @@ def edge_lengths(costs: Costs, tails: Array, heads: Array) -> Array:
 
 
 def path_length(costs: Costs, path: Array) -> float:
-    """The length of a closed path, plus a toll for each fixed end that is out of place."""
-    lengths = edge_lengths(costs, path[:-1], path[1:])
-    if costs.dummy >= 0:
-        tolled = (path[:-1] == costs.dummy) | (path[1:] == costs.dummy)
-        fixed_ends = np.count_nonzero((costs.tolls[:, :-1] == 0).any(axis=0))
-        # A free end always pays, which says nothing about the route.
-        lengths[tolled] = np.sort(lengths[tolled]) * (np.arange(2) < fixed_ends)
-    return float(lengths.sum())
+    return float(edge_lengths(costs, path[:-1], path[1:]).sum())
+
+
+def rising_order(lengths: Array) -> Array:
+    """Ten times as quick as a stable argsort: each length carries its index in its lowest bits."""
+    mask = (1 << len(lengths).bit_length()) - 1
+    return np.sort(lengths.view(np.int64) & ~mask | np.arange(len(lengths))) & mask

@@ -4,7 +4,6 @@ import os
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from formicary.core.checks import Array, InputError, at_most
 from formicary.envs.formats.files import find, reading
@@ -17,6 +16,8 @@ EDGES = np.dtype([("tail", "<i4"), ("head", "<i4"), ("heat", "<f8")])
 
 def checked_heat(values: Any, cities: int, name: str) -> Array:
     """From a dense or sparse square, or a ``.npy`` file of one. The diagonal does not count."""
+    from scipy import sparse
+
     if isinstance(values, str | os.PathLike):
         with reading(find(values)) as source:
             return checked_heat(source.array(), cities, name)
@@ -45,8 +46,10 @@ def checked_heat(values: Any, cities: int, name: str) -> Array:
     return edges
 
 
-def as_graph(edges: Array, nodes: int) -> sparse.csr_array:
+def as_graph(edges: Array, nodes: int) -> Any:
     """With the hottest edge of all at 1."""
+    from scipy import sparse
+
     heat = edges["heat"] / edges["heat"].max(initial=0)
     return sparse.csr_array((heat, (edges["tail"], edges["head"])), (nodes, nodes))
 

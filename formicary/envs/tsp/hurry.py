@@ -45,13 +45,18 @@ def _to_nearest_neighbours(matrix: Array) -> Array:
     return np.array(order)
 
 
+def first_solution(problem: TSP) -> Array:
+    """The user's, or one that takes hardly any time."""
+    if problem.initial is not None:
+        return problem.solution_of(problem.initial)
+    if problem.matrix is None:
+        return problem.solution_near(_along_hilbert_curve(problem.plane))  # type: ignore[arg-type]
+    return problem.solution_near(_to_nearest_neighbours(problem.matrix))
+
+
 def quick_start(problem: TSP, deadline: Deadline) -> QuickStart:
     began = working_clock()
-    if problem.matrix is None:
-        order = _along_hilbert_curve(problem.plane)  # type: ignore[arg-type]
-    else:
-        order = _to_nearest_neighbours(problem.matrix)
-    solution = problem.solution_of(problem.route(problem.solution_of(order)))
+    solution = first_solution(problem)
     cost = path_length(problem.costs, solution)
     if deadline.left() < _SET_UP_OVER_FIRST_TOUR * (working_clock() - began):
         return QuickStart(solution, cost, None)

@@ -7,7 +7,7 @@ import numpy as np
 from formicary.core.checks import Array
 from formicary.core.compiled import helper, routine, signed, unsigned
 from formicary.envs.problem import HERE, NONE, Walk
-from formicary.envs.tsp.costs import MATRIX, Costs, distance, squared_gap
+from formicary.envs.tsp.costs import MATRIX, Costs, distance, gaps, separation
 
 FEWEST_CITIES = 4000  #: below this, and for a matrix, a plain list of the open cities is quicker
 _LEAF = 16  #: cities, at most
@@ -49,28 +49,37 @@ class KDTree(NamedTuple):
 
 
 @helper
-def _squared_gap_to_box(tree: KDTree, node: int, points: Array, city: int) -> float:
-    total = 0.0
-    for axis in range(points.shape[1]):
-        spot = points[unsigned(city), axis]
-        gap = max(tree.boxes[unsigned(node), 0, axis] - spot, spot - tree.boxes[unsigned(node), 1, axis], 0.0)
-        total += gap * gap
-    return total
+def _gap_to_box(tree: KDTree, node: int, points: Array, city: int, axis: int) -> float:
+    spot, row = points[unsigned(city), axis], unsigned(node)
+    return max(tree.boxes[row, 0, axis] - spot, spot - tree.boxes[row, 1, axis], 0.0)
+
+
+@helper
+def _from_box(tree: KDTree, node: int, costs: Costs, city: int) -> float:
+    x, y = _gap_to_box(tree, node, costs.points, city, 0), _gap_to_box(tree, node, costs.points, city, 1)
+    z = 0.0 if costs.points.shape[1] == 2 else _gap_to_box(tree, node, costs.points, city, 2)
+    return separation(costs.metric, x, y, z)
+
+
+@helper
+def _from_city(costs: Costs, a: int, b: int) -> float:
+    x, y, z = gaps(costs.points, a, b)
+    return separation(costs.metric, x, y, z)
 
 
 @routine
-def _search_boxes(tree: KDTree, points: Array, walk: Walk) -> int:
+def _search_boxes(tree: KDTree, costs: Costs, walk: Walk) -> int:
     here, nearest, least = walk.at[HERE], NONE, np.inf
     emptied, stack = walk.memory, walk.memory[len(tree.boxes) :]
     stack[0], depth = 1, 1
     while depth:
         depth -= 1
         node = int(stack[depth])
-        if emptied[node] or _squared_gap_to_box(tree, node, points, here) >= least:
+        if emptied[node] or _from_box(tree, node, costs, here) >= least:
             continue
         if node < len(tree.leaves):
-            left = _squared_gap_to_box(tree, 2 * node, points, here)
-            closer = 2 * node + (_squared_gap_to_box(tree, 2 * node + 1, points, here) < left)
+            left = _from_box(tree, 2 * node, costs, here)
+            closer = 2 * node + (_from_box(tree, 2 * node + 1, costs, here) < left)
             stack[depth], stack[depth + 1] = closer ^ 1, closer
             depth += 2
             continue
@@ -78,7 +87,7 @@ def _search_boxes(tree: KDTree, points: Array, walk: Walk) -> int:
         for index in range(len(leaf)):
             city = leaf[index]
             open_cities += walk.allowed[city]
-            gap = squared_gap(points, here, city) + _BARRED * (1 - walk.allowed[city])
+            gap = _from_city(costs, here, city) + _BARRED * (1 - walk.allowed[city])
             nearest, least = (signed(city), gap) if gap < min(least, _BARRED) else (nearest, least)
         # Marked only when a search finds it so, which keeps an ordinary move free of upkeep.
         while not open_cities and node:
@@ -107,7 +116,7 @@ def _search_list(costs: Costs, walk: Walk) -> int:
     by_points = costs.metric != MATRIX and here != costs.dummy
     for entry in range(kept):
         city = listed[unsigned(entry + 1)]
-        gap = squared_gap(costs.points, here, city) if by_points else distance(costs, here, city)
+        gap = _from_city(costs, here, city) if by_points else distance(costs, here, city)
         nearest, least = (city, gap) if gap < least else (nearest, least)
     return nearest
 
@@ -123,8 +132,8 @@ def forget(tree: KDTree, walk: Walk) -> None:
 def nearest_open_city(tree: KDTree, costs: Costs, walk: Walk) -> int:
     if not len(tree.leaves):
         return _search_list(costs, walk)
-    if walk.at[HERE] == costs.dummy:  # all its tolls to open cities are equal
+    if walk.at[HERE] == costs.dummy:  # all cities are as near to it
         for city in range(len(walk.allowed)):
             if walk.allowed[city]:
                 return city
-    return _search_boxes(tree, costs.points, walk)
+    return _search_boxes(tree, costs, walk)

@@ -1,16 +1,17 @@
 """Candidate lists: the few edges out of each city that carry pheromone."""
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse, spatial
 
 from formicary.core.checks import Array, InputError
-from formicary.core.compiled import kernel, signed
+from formicary.core.compiled import kernel, signed, unsigned
 from formicary.envs.problem import NONE
-from formicary.envs.tsp.costs import MATRIX, Costs, edge_lengths
+from formicary.envs.tsp.costs import MATRIX, Costs, edge_lengths, norm_of, rising_order
+from formicary.envs.tsp.geometry import delaunay_edges, sweep_of
 
+_MOST_COMPARED = 200**2  #: pairs of points; more repay a k-d tree
 _ROWS_AT_ONCE = 256
 _ALWAYS_NEAREST = 3
 _LENGTH_SHARE = 1e-9  #: breaks ties of heat
@@ -28,32 +29,33 @@ class Neighbourhood:
     """Answers who is near whom. A fixed jitter breaks the ties of lattices and repeated cities."""
 
     def __init__(self, costs: Costs, plane: Array | None) -> None:
+        """`plane` is the points that are triangulated: the cities' own, or for the globe a map."""
         self.costs = costs
         self.cities = len(costs.matrix if costs.metric == MATRIX else costs.points)
-        self._plane = plane
+        self.plane = None if costs.metric == MATRIX else plane
 
     @functools.cached_property
     def _points(self) -> Array:
         return _jittered(self.costs.points)
 
     @functools.cached_property
-    def _tree(self) -> spatial.KDTree:
-        return spatial.KDTree(self._points, balanced_tree=False)
-
-    @functools.cached_property
     def sweep(self) -> Array:
         """All cities, in an order that keeps near ones together."""
-        order = np.arange(self.cities) if self.costs.metric == MATRIX else self._tree.indices
-        return order.astype(np.int32)
+        return (
+            np.arange(self.cities, dtype=np.int32) if self.costs.metric == MATRIX else sweep_of(self._points)
+        )
 
     def nearest(self, tails: Array, heads: Array, count: int) -> Array:
         """For each of `tails`, the `count` nearest of `heads`; a city may be its own nearest."""
         count = min(count, len(heads))
         if self.costs.metric != MATRIX:
-            whole = len(heads) == self.cities
-            tree = self._tree if whole else spatial.KDTree(self._points[heads])
-            found = tree.query(self._points[tails], np.arange(1, count + 1))[1]
-            return found if whole else heads[found]
+            here, there, norm = self._points[tails], self._points[heads], norm_of(self.costs.metric)
+            if len(tails) * len(heads) <= _MOST_COMPARED:
+                gaps = np.linalg.norm(here.T.copy()[..., None] - there.T.copy()[:, None], norm, axis=0)
+                return heads[gaps.argsort(axis=1)[:, :count]]
+            from scipy.spatial import KDTree
+
+            return heads[KDTree(there, balanced_tree=False).query(here, np.arange(1, count + 1), p=norm)[1]]
         generator = np.random.default_rng(0)
         blocks = []
         for first in range(0, len(tails), _ROWS_AT_ONCE):
@@ -66,54 +68,57 @@ class Neighbourhood:
             blocks.append(heads[np.take_along_axis(closest, ranks, 1)])
         return np.concatenate(blocks)
 
-    def _bridges(self) -> tuple[Array, Array]:
-        """Edges that lead out of clusters, as the row offsets and columns of a sparse graph."""
-        if self._plane is not None:
-            # Q7 works depth first, which is up to three times as fast on lattices and clusters.
-            return spatial.Delaunay(_jittered(self._plane), qhull_options="QJ Q7").vertex_neighbor_vertices
-        graph = sparse.csr_array((self.cities, self.cities), dtype=bool)
-        if self.costs.symmetric:
-            tree = (np.ones(self.cities, bool), (np.arange(self.cities), _spanning_tree(self.costs.matrix)))
-            graph = sparse.csr_array(tree, shape=graph.shape)
-        graph = (graph + graph.T).tocsr()
-        return graph.indptr, graph.indices
+    def _bridges(self, cities: Array) -> tuple[Array, Array]:
+        """Edges among some cities that lead out of clusters, as tails and heads."""
+        if self.plane is None and not self.costs.symmetric:
+            return cities[:0], cities[:0]
+        if self.plane is None:
+            whole = len(cities) == self.cities
+            parents = cities[
+                _spanning_tree(self.costs.matrix if whole else self.costs.matrix[np.ix_(cities, cities)])
+            ]
+            return np.append(cities, parents), np.append(parents, cities)
+        points = _jittered(self.plane)
+        if points.shape[1] == 2:
+            return delaunay_edges(points, cities)
+        from scipy.spatial import Delaunay
 
-    def candidates(self, count: int, spread: bool, heat: sparse.csr_array | None = None) -> Array:
-        """A row of other cities for each city.
+        offsets, heads = Delaunay(points[cities], qhull_options="QJ Q7").vertex_neighbor_vertices
+        return np.repeat(cities, np.diff(offsets)), cities[heads]
+
+    def candidates(self, count: int, spread: bool, heat: Any = None) -> Array:
+        """A row of other cities for each city. None lies inside a fixed path.
 
         With `spread`, Delaunay neighbours (for a matrix, those in a minimum spanning tree) take
         the place of the farthest, since in a cluster all the nearest cities lie on one side. The edges
         of most `heat` come before all those, but with `spread` a few of the nearest stay for local search.
         """
-        dummy = self.costs.dummy
-        total = self.cities + (dummy != NONE)
-        count = max(1, min(count, total - 1))
-        own = max(0, count - (dummy != NONE))
-        everyone = np.arange(self.cities)
-        nearest = np.empty((self.cities, min(own + 1, self.cities)), np.int32)
-        nearest[self.sweep] = self.nearest(self.sweep, everyone, own + 1)
-
-        offsets, bridges = np.zeros(self.cities + 1, np.int32), np.zeros(0, np.int32)
-        if spread and _ALWAYS_NEAREST < own < self.cities - 1:
-            offsets, bridges = (part.astype(np.int32) for part in self._bridges())
-            _sort_rows(
-                offsets,
-                bridges,
-                edge_lengths(self.costs, np.repeat(everyone, np.diff(offsets)), bridges),
-                own + _ALWAYS_NEAREST,
-            )
-        chosen = np.full((total, count), max(dummy, 0), np.int32)
-        _choose(nearest, offsets, bridges, _ALWAYS_NEAREST + 1, own, chosen)
+        costs, sweep, dummy = self.costs, self.sweep, self.costs.dummy
+        free = sweep[costs.fixed[sweep].min(axis=1) == NONE] if len(costs.fixed) else sweep
+        free = free if len(free) > 1 else sweep
+        with_dummy = dummy != NONE and (len(costs.fixed) == 0 or costs.fixed[dummy].min() == NONE)
+        count = max(1, min(count, len(free) + with_dummy - 1))
+        own, nearest = count - with_dummy, self.nearest(sweep, free, count - with_dummy + 1)
+        offers = [(sweep, nearest[:, : _ALWAYS_NEAREST + 1]), (sweep, nearest[:, _ALWAYS_NEAREST + 1 :])]
+        if spread and _ALWAYS_NEAREST < own < len(free) - 1:
+            tails, heads = self._bridges(free)
+            order = rising_order(edge_lengths(costs, tails, heads))
+            offers.insert(1, (tails[order], heads[order, None]))
         if heat is not None and heat.nnz and own:
-            heat.eliminate_zeros()
-            offsets, hot = heat.indptr.astype(np.int32), heat.indices.astype(np.int32)
-            lengths = edge_lengths(self.costs, np.repeat(everyone, np.diff(offsets)), hot)
-            _sort_rows(offsets, hot, _LENGTH_SHARE * lengths / (lengths.max() or 1) - np.log(heat.data), own)
-            usual = chosen[: self.cities, :own].copy()
-            _choose(usual, offsets, hot, min(_ALWAYS_NEAREST, own // 3) * spread, own, chosen)
+            hot = heat.tocoo()
+            hot.eliminate_zeros()
+            lengths = edge_lengths(costs, hot.row, hot.col)
+            order = np.argsort(
+                _LENGTH_SHARE * lengths / (lengths.max() or 1) - np.log(hot.data), kind="stable"
+            )
+            first = min(_ALWAYS_NEAREST, own // 3) + 1
+            offers[:0] = [(sweep, nearest[:, : first * spread]), (hot.row[order], hot.col[order, None])]
+        chosen = np.full((self.cities + (dummy != NONE), count), max(dummy, 0), np.int32)
+        filled = np.zeros(self.cities, np.int32)
+        for tails, heads in offers:
+            _append(chosen, filled, own, *(np.ascontiguousarray(ends, np.int32) for ends in (tails, heads)))
         if dummy != NONE:
-            shuffled = np.random.default_rng(0).permutation(self.cities)
-            chosen[dummy] = shuffled[np.argsort(self.costs.tolls[0, shuffled], kind="stable")[:count]]
+            chosen[dummy] = np.random.default_rng(0).permutation(np.sort(free))[:count]
         return chosen
 
     def edges(self, chosen: Array) -> CandidateEdges:
@@ -156,38 +161,18 @@ def _spanning_tree(matrix: Array) -> Array:
 
 
 @kernel
-def _sort_rows(offsets: Array, heads: Array, lengths: Array, wanted: int) -> None:
-    """Bring the `wanted` shortest edges of each row to its front, in order. The others are lost."""
-    for row in range(len(offsets) - 1):
-        first = offsets[row]
-        for edge in range(first + 1, offsets[row + 1]):
-            head, length, hole = heads[edge], lengths[edge], min(edge, first + wanted)
-            while hole > first and lengths[hole - 1] > length:
-                heads[hole], lengths[hole] = heads[hole - 1], lengths[hole - 1]
-                hole -= 1
-            heads[hole], lengths[hole] = head, length
-
-
-@kernel
-def _choose(nearest: Array, offsets: Array, bridges: Array, first: int, wanted: int, chosen: Array) -> None:
-    """The `first` few of the nearest, then the bridges, then the rest."""
-    for city in range(len(nearest)):
-        closest = min(first, nearest.shape[1])
-        bridge_count = offsets[city + 1] - offsets[city]
-        filled = 0
-        for offer in range(nearest.shape[1] + bridge_count):
-            if offer < closest:
-                other = nearest[city, offer]
-            elif offer < closest + bridge_count:
-                other = bridges[offsets[city] + offer - closest]
-            else:
-                other = nearest[city, offer - bridge_count]
-            fresh = other != city and filled < wanted
-            for rank in range(min(filled, closest + bridge_count)):
+def _append(chosen: Array, filled: Array, wanted: int, tails: Array, heads: Array) -> None:
+    """To the row of each tail, those of its heads that are new, until it has as many as are wanted."""
+    for row in range(len(tails)):
+        city = unsigned(tails[row])
+        for column in range(heads.shape[1]):
+            other = heads[row, column]
+            fresh = other != tails[row] and filled[city] < wanted
+            for rank in range(filled[city]):
                 fresh &= chosen[city, rank] != other
             if fresh:
-                chosen[city, filled] = other
-                filled += 1
+                chosen[city, filled[city]] = other
+                filled[city] += 1
 
 
 @kernel
@@ -211,6 +196,8 @@ def _find_reverse_edges(candidates: Array, lengths: Array, reverse: Array) -> No
 
 def spread_from(candidates: Array, city: int) -> Array:
     """All cities in breadth-first order over the candidate graph; unreached ones come last."""
+    from scipy import sparse
+
     total, width = candidates.shape
     edges = (np.ones(candidates.size), candidates.ravel().astype(np.int32), np.arange(total + 1) * width)
     graph = sparse.csr_array(edges, shape=(total, total))

@@ -8,7 +8,11 @@ from formicary.core.options import Entry, Option
 
 class PlaceOptions(TypedDict, total=False):
     distance: Annotated[
-        str, Option("euclidean (unrounded) or great-circle, whatever the file says.", metavar="METRIC")
+        str,
+        Option(
+            "euclidean, manhattan, chebyshev (all unrounded) or great-circle, whatever the file says.",
+            metavar="METRIC",
+        ),
     ]
     matrix: Annotated[
         str | Any, Option("The distances between the stops, such as OSRM's reply.", metavar="FILE")
@@ -21,10 +25,23 @@ class PlaceOptions(TypedDict, total=False):
     directed: Annotated[bool, Option("Whether listed edges are one-way.", flag="--directed/--undirected")]
 
 
-class TourOptions(PlaceOptions, total=False):
+class InitialOption(TypedDict, total=False):
+    initial: Annotated[str | Any, Option("A first tour, or first routes, to improve.", metavar="FILE")]
+
+
+class TourOptions(PlaceOptions, InitialOption, total=False):
     start: Annotated[str | Any, Option("The first city, by name or zero-based number.", metavar="CITY")]
     end: Annotated[str | Any, Option("The last city; makes the route an open path.", metavar="CITY")]
     open_path: Annotated[bool, Option("Do not return to the first city.", flag="--open")]
+    fixed_edges: Annotated[
+        str | Sequence[str] | Any,
+        Option(
+            "Two cities that must follow each other.",
+            flag="--fixed-edge",
+            metavar="CITY,CITY",
+            repeatable=True,
+        ),
+    ]
     heuristic: Annotated[
         str | Any, Option("A heat map (cities, cities) to use in place of 1 / distance.", metavar="FILE.npy")
     ]

@@ -5,7 +5,7 @@ import functools
 import hashlib
 import math
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Unpack
+from typing import Any, ClassVar, Unpack
 
 import numpy as np
 
@@ -18,16 +18,24 @@ from formicary.envs.formats.numbers import whole_if_so
 from formicary.envs.problem import CLEAR, NONE, POSSIBLE, Problem, QuickStart, Terrain, share_out
 from formicary.envs.regions import split_plane
 from formicary.envs.scene import Edges, Points, Scene
+from formicary.envs.tsp import fixed_edges, heat
 from formicary.envs.tsp.checks import checked_coordinates, checked_matrix, tidy_name
-from formicary.envs.tsp.costs import METRICS, RESOLUTION, Costs, decimal_degrees, edge_lengths, in_space
+from formicary.envs.tsp.costs import (
+    METRICS,
+    RESOLUTION,
+    Costs,
+    decimal_degrees,
+    edge_lengths,
+    in_space,
+    norm_of,
+)
 from formicary.envs.tsp.kd_tree import FEWEST_CITIES, KDTree
+from formicary.envs.tsp.neighbours import CandidateEdges, Neighbourhood, spread_from
 from formicary.envs.tsp.options import TourOptions
 from formicary.envs.tsp.rules import TourRules
 
-if TYPE_CHECKING:
-    from formicary.envs.tsp.neighbours import CandidateEdges, Neighbourhood
-
 MAX_SLOTS = 400_000_000
+_LIBRARIES = ("tsplib", "tsp-extra")
 
 
 @register("tsp")
@@ -35,9 +43,10 @@ MAX_SLOTS = 400_000_000
 class TSP(Problem):
     """Cities given by `coordinates`, or by a `matrix` in which ``inf`` means no edge.
 
-    Coordinates are x and y, or latitude and longitude for the metrics ``geo`` and
+    Coordinates are x, y and perhaps z, or latitude and longitude for the metrics ``geo`` and
     ``great-circle``; with the latter and a matrix, they only place the cities on a map. `start` and
-    `end` are city numbers; an `end` makes the route an open path.
+    `end` are city numbers; an `end` makes the route an open path. Every route uses the `fixed_edges`, which
+    are pairs of cities; `initial` is a route to improve.
     """
 
     default_algorithm: ClassVar[str] = "focused"
@@ -60,6 +69,8 @@ class TSP(Problem):
     columns: tuple[tuple[str, tuple[str, ...] | int], ...] = ()
     heuristic: Array | None = None  #: a heat map in place of 1 / distance; it is kept as a list of edges
     pheromone: Array | None = None  #: one in proportion to which the first pheromone is laid
+    fixed_edges: Any = None
+    initial: Any = None
 
     def __post_init__(self) -> None:
         settle = functools.partial(object.__setattr__, self)
@@ -71,7 +82,7 @@ class TSP(Problem):
             settle("geographic", False)
         else:
             settle(
-                "coordinates", checked_coordinates(self.coordinates, self.geographic and self.metric != "geo")
+                "coordinates", checked_coordinates(self.coordinates, self.geographic, self.metric != "geo")
             )
         if self.geographic and self.matrix is None:
             settle("unit", "km")
@@ -90,30 +101,56 @@ class TSP(Problem):
         for what, column in (("coordinates", self.coordinates), ("names", self.city_names)):
             if column is not None and len(column) != self.cities:
                 raise InputError(f"there are {self.cities} cities but {len(column)} {what}")
-        for label, heat in self.heat_maps.items():
-            from formicary.envs.tsp.heat import checked_heat
-
-            settle(label, checked_heat(heat, self.cities, label))
+        for label, values in self.heat_maps.items():
+            settle(label, heat.checked_heat(values, self.cities, label))
         for label in ("start", "end"):
             if getattr(self, label) is not None:
                 settle(label, self.city_number(label, getattr(self, label)))
         if self.end is not None:
             settle("open_path", self.end != self.start)
             settle("end", self.end if self.open_path else None)
+        if self.fixed_edges is not None:
+            settle("fixed_edges", fixed_edges.checked_edges(self, self.fixed_edges))
+            _ = self.fixed_paths  # refuses those that no route can keep
+        if self.initial is not None:
+            settle("initial", self._checked_initial())
+
+    def _checked_initial(self) -> Array:
+        listed = self.initial.tolist() if isinstance(self.initial, np.ndarray) else self.initial
+        if isinstance(listed, str) or not hasattr(listed, "__iter__"):
+            raise InputError(f"initial must list the cities of a route, not {self.initial!r}")
+        order = np.array([self.city_number("initial", city) for city in listed], np.int32)
+        if len(order) == self.cities + 1 and order[0] == order[-1] and not self.open_path:
+            order = order[:-1]
+        try:
+            missing = self.length(order) == math.inf
+        except InputError as error:
+            raise InputError(f"initial: {error}") from None
+        if missing:
+            raise InputError("initial: the route uses a missing edge")
+        if self.lacks_fixed_edge(self.solution_of(order)):
+            raise InputError("initial: the path must have the start and the end that were asked for")
+        return order
 
     @property
     def heat_maps(self) -> dict[str, Array]:
         maps = {"heuristic": self.heuristic, "pheromone": self.pheromone}
-        return {name: heat for name, heat in maps.items() if heat is not None}
+        return {name: values for name, values in maps.items() if values is not None}
+
+    @functools.cached_property
+    def _numbers_by_name(self) -> dict[str, list[int]]:
+        numbers: dict[str, list[int]] = {}
+        for number, name in enumerate(self.city_names or ()):
+            numbers.setdefault(name, []).append(number)
+        return numbers
 
     def city_number(self, label: str, city: int | str) -> int:
         if isinstance(city, str):
-            city = tidy_name(city)
-            count = (self.city_names or ()).count(city)
-            if count == 1:
-                return (self.city_names or ()).index(city)
-            if count or not city.isdecimal():
-                raise InputError(f"{label}: {count or 'no'} cities are named {city!r}")
+            named = self._numbers_by_name.get(city := tidy_name(city), [])
+            if len(named) == 1:
+                return named[0]
+            if named or not city.isdecimal():
+                raise InputError(f"{label}: {len(named) or 'no'} cities are named {city!r}")
             city = int(city)
         return whole_number(label, city, 0, self.cities - 1)
 
@@ -152,11 +189,15 @@ class TSP(Problem):
     @functools.cached_property
     def optimum(self) -> float | None:
         """The published optimal length, looked up by content, since names are not reliable."""
-        return None if self.open_path else data.published_optimum(self.cities, self.fingerprint)
+        found = (data.published_optimum(self.cities, self.fingerprint, each) for each in _LIBRARIES)
+        return None if self.open_path else next(filter(None, found), None)
 
     def fingerprint(self) -> str:
         numbers = self.matrix if self.matrix is not None else self.coordinates
-        return hashlib.sha256(self.metric.encode() + np.asarray(numbers, "<f8").tobytes()).hexdigest()[:16]
+        fixed = b"" if self.fixed_edges is None else np.sort(self.fixed_edges).astype("<i4").tobytes()
+        return hashlib.sha256(
+            self.metric.encode() + np.asarray(numbers, "<f8").tobytes() + fixed
+        ).hexdigest()[:16]
 
     @property
     def positions(self) -> Array | None:
@@ -165,10 +206,10 @@ class TSP(Problem):
 
     @functools.cached_property
     def plane(self) -> Array | None:
-        """Where to draw the cities, if they have positions."""
-        if self.coordinates is not None and self.geographic:
-            return self.coordinates[:, ::-1]
-        return self.coordinates
+        """Where to draw the cities, if they have positions. Those in space are seen from above."""
+        if self.coordinates is None:
+            return None
+        return self.coordinates[:, ::-1] if self.geographic else self.coordinates[:, :2]
 
     @functools.cached_property
     def infeasible_cost(self) -> float:
@@ -178,37 +219,41 @@ class TSP(Problem):
         return 2 * self.cities * (float(self.matrix.max(where=self.matrix < math.inf, initial=0)) or 1)
 
     @functools.cached_property
+    def symmetric(self) -> bool:
+        return self.matrix is None or bool(np.array_equal(self.matrix, self.matrix.T))
+
+    @functools.cached_property
+    def fixed_paths(self) -> list[list[int]]:
+        return fixed_edges.fixed_paths(self, self.symmetric)
+
+    @functools.cached_property
     def costs(self) -> Costs:
         metric = METRICS.index(self.metric)
-        points, matrix, symmetric = np.zeros((0, 3)), np.zeros((0, 0)), True
+        points, matrix = np.zeros((0, 3)), np.zeros((0, 0))
         if self.matrix is not None:
-            matrix, symmetric = self.matrix, bool(np.array_equal(self.matrix, self.matrix.T))
-            if self.infeasible_cost < math.inf:
-                matrix = np.minimum(matrix, self.infeasible_cost)
+            matrix = (
+                self.matrix
+                if self.infeasible_cost == math.inf
+                else np.minimum(self.matrix, self.infeasible_cost)
+            )
             longest = float(matrix.max())
         else:
             points = in_space(self.coordinates, metric)  # type: ignore[arg-type]
-            longest = 20_040.0 if self.geographic else float(np.linalg.norm(np.ptp(points, axis=0)))
-        tolls = np.zeros((2, self.cities + 1 if self.open_path else 0))
-        if self.open_path and (self.start, self.end) != (None, None):
-            whole = self.metric not in ("euclidean", "matrix")
-            tolls[:] = longest = 2 * self.cities * (math.ceil(longest) if whole else longest) or 1
-            for side, city in enumerate((self.start, self.end)):
-                if city is not None:
-                    tolls[slice(None) if symmetric else side, city] = 0
-        dummy = self.cities if self.open_path else NONE
-        return Costs(metric, points, matrix, tolls, dummy, symmetric, (longest or 1) * RESOLUTION, math.inf)
+            longest = (
+                20_040.0
+                if self.geographic
+                else float(np.linalg.norm(np.ptp(points, axis=0), norm_of(metric)))
+            )
+        fixed = fixed_edges.links_along(self.fixed_paths, self.cities + self.open_path)
+        dummy, tolerance = self.cities if self.open_path else NONE, (longest or 1) * RESOLUTION
+        return Costs(metric, points, matrix, fixed, dummy, self.symmetric, tolerance, math.inf)
 
     @functools.cached_property
     def neighbourhood(self) -> Neighbourhood:
-        from formicary.envs.tsp.neighbours import Neighbourhood  # environments do without scipy
-
-        return Neighbourhood(self.costs, None if self.matrix is not None else self.plane)
+        return Neighbourhood(self.costs, self.plane if self.geographic else self.coordinates)
 
     def candidate_edges(self, candidates: int | Array, spread: bool = False) -> CandidateEdges:
         """So many for each city, or those of some saved lists."""
-        from formicary.envs.tsp import heat
-
         if not isinstance(candidates, np.ndarray):
             count = min(candidates, self.cities)
             at_most("candidate edges", self.cities * count, MAX_SLOTS)
@@ -219,8 +264,6 @@ class TSP(Problem):
         return self.neighbourhood.edges(candidates)
 
     def terrain(self, candidates: int | Array | None = None, spread: bool = False) -> Terrain:
-        from formicary.envs.tsp import heat
-
         if self.infeasible_cost < math.inf:
             from formicary.envs.tsp.connectivity import refuse_impossible
 
@@ -234,11 +277,14 @@ class TSP(Problem):
         if self.pheromone is not None and self.cities > 1:
             pheromone = heat.pheromone_of(self.pheromone, chosen, reverse, self.cities)
         size = len(chosen)
-        dummy_last = self.open_path and self.start is not None
-        ending = [city for city in (self.end, self.cities if dummy_last else None) if city is not None]
+        behind = next((path for path in self.fixed_paths if self.cities in path), [self.cities])
+        ending = np.array(
+            behind[: behind.index(self.cities) + (self.open_path and self.start is not None)], np.int32
+        )
+        forced = fixed_edges.NO_LINKS if self.fixed_edges is None else self.costs.fixed
         mapped = self.matrix is None and self.cities >= FEWEST_CITIES
         tree = KDTree.of(self.costs.points) if mapped else KDTree.blank()
-        rules = TourRules(self.costs, chosen, lengths, np.array(ending, np.int32), tree)
+        rules = TourRules(self.costs, chosen, lengths, ending, forced, tree)
         return Terrain(
             rules,
             heuristic.ravel(),
@@ -250,6 +296,7 @@ class TSP(Problem):
             options_in_order=self.heuristic is None,
             candidates=chosen,
             pheromone=pheromone,
+            forces_moves=len(forced) > 0,
         )
 
     def quick_start(self, deadline: Deadline, colonies_in_turn: int, searching: bool) -> QuickStart | None:
@@ -259,12 +306,13 @@ class TSP(Problem):
         return hurry.quick_start(self, deadline) if needed else None
 
     def starts_in(self, terrain: Terrain, area: Array) -> Array:
-        """An open path begins at its start, or else at the dummy node."""
-        return (
-            np.array([self.cities if self.start is None else self.start], np.int32)
-            if self.open_path
-            else area
-        )
+        """An open path begins at its start, or else at the dummy node. No ant starts within a fixed path."""
+        if self.open_path:
+            return np.array([self.cities if self.start is None else self.start], np.int32)
+        if not self.fixed_paths:
+            return area
+        entries = self.costs.fixed[:, fixed_edges.BACK] == NONE
+        return area[entries[area]] if entries[area].any() else np.flatnonzero(entries)
 
     def zone(self, terrain: Terrain, colony: int, colonies: int) -> Array:
         return self.neighbourhood.sweep
@@ -278,9 +326,13 @@ class TSP(Problem):
         if self.matrix is None:
             sweep = self.neighbourhood.sweep
             return [sweep[rows] for rows in split_plane(self._swept_plane, count, generator)]
-        from formicary.envs.tsp.neighbours import spread_from
-
         return share_out(spread_from(terrain.rules.candidates, int(generator.integers(self.cities))), count)
+
+    def spots(self, cities: Array, generator: np.random.Generator) -> Array:
+        """Where some cities lie. For a matrix, the distances from two of them stand in for that."""
+        if self.matrix is None:
+            return self.costs.points[cities]
+        return self.costs.matrix[np.ix_(generator.choice(cities, 2), cities)].T
 
     def solution_of(self, route: Array) -> Array:
         """A route as the colonies hold it: closed, and through the dummy node if it is an open path."""
@@ -294,10 +346,18 @@ class TSP(Problem):
         if not self.open_path:
             return cycle
         path = cycle[1:]
-        if self.costs.symmetric and (path[-1] == self.start or path[0] == self.end):
-            path = path[::-1]
-        head, tail = ([] if city is None else [city] for city in (self.start, self.end))
-        return np.concatenate([head, path[~np.isin(path, head + tail)], tail]).astype(np.int32)
+        return path[::-1] if self.symmetric and (path[-1] == self.start or path[0] == self.end) else path
+
+    def lacks_fixed_edge(self, solution: Array) -> bool:
+        kept = fixed_edges.fixed_along(self.costs.fixed, solution, self.symmetric)
+        return int(kept.sum()) < sum(len(path) - 1 for path in self.fixed_paths)
+
+    def solution_near(self, route: Array) -> Array:
+        """From any order of the cities, with its fixed edges and ends put in place."""
+        if not self.lacks_fixed_edge(solution := self.solution_of(route)):
+            return solution
+        order = fixed_edges.keeping_paths(solution[:-1], self.fixed_paths)
+        return np.append(order, order[0]).astype(np.int32)
 
     def legs(self, tour: Any) -> Array:
         """The lengths of the edges of a route through every city once, given as zero-based numbers."""
@@ -306,6 +366,14 @@ class TSP(Problem):
             raise InputError(f"a tour must hold each of the {self.cities} cities exactly once")
         closed = not self.open_path and self.cities > 1
         tails, heads = (order, np.roll(order, -1)) if closed else (order[:-1], order[1:])
+        if self.fixed_edges is not None:
+            following, (first, second) = np.full(self.cities, NONE), self.fixed_edges.T
+            following[tails] = heads
+            kept = (following[first] == second) | (self.symmetric & (following[second] == first))
+            for tail, head in self.fixed_edges[~kept][:1].tolist():
+                raise InputError(
+                    f"the tour lacks the fixed edge from {self.label(tail)} to {self.label(head)}"
+                )
         return edge_lengths(self.costs, tails, heads) if self.matrix is None else self.matrix[tails, heads]
 
     def length(self, tour: Any) -> float:

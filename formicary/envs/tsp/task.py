@@ -15,6 +15,7 @@ from formicary.envs.problem import HERE, NONE, STEPS, Walk, share_out, take_step
 from formicary.envs.task import MAX_NUMBERS, Task
 from formicary.envs.tsp.checks import MAX_CITIES, checked_instances
 from formicary.envs.tsp.costs import Costs, edge_lengths
+from formicary.envs.tsp.fixed_edges import NO_LINKS
 from formicary.envs.tsp.kd_tree import KDTree
 from formicary.envs.tsp.problem import TSP
 from formicary.envs.tsp.rules import TourRules
@@ -54,8 +55,8 @@ class _TourWorld(NamedTuple):
     def rules_of(self, lane: int) -> TourRules:
         rules, costs = self.template, self.template.costs
         points = self.points[min(lane, len(self.points) - 1)]
-        own = Costs(costs.metric, points, costs.matrix, costs.tolls, NONE, costs.symmetric, 0.0, np.inf)
-        return TourRules(own, rules.candidates, rules.lengths, rules.ending, rules.tree)
+        own = Costs(costs.metric, points, costs.matrix, costs.fixed, NONE, costs.symmetric, 0.0, np.inf)
+        return TourRules(own, rules.candidates, rules.lengths, rules.ending, rules.forced, rules.tree)
 
     def take(self, lane: int, points: Array) -> None:
         left, right, low, high = points[0, 0], points[0, 0], points[0, 1], points[0, 1]
@@ -134,7 +135,12 @@ class TourTask(Task):
         if start is not None:
             starts[:] = self.places(start, np.ones(lanes, bool), np.ndim(start) > 0)
         template = TourRules(
-            model.costs, np.zeros((0, 0), np.uint32), np.zeros((0, 0)), np.zeros(0, np.int32), KDTree.blank()
+            model.costs,
+            np.zeros((0, 0), np.uint32),
+            np.zeros((0, 0)),
+            np.zeros(0, np.int32),
+            NO_LINKS,
+            KDTree.blank(),
         )
         self.world = _TourWorld(
             template, points, spots, penalties, layout, given, np.arange(lanes), starts, starts.copy().clip(0)
@@ -144,6 +150,10 @@ class TourTask(Task):
         model = load(problem, distance=distance)
         if not isinstance(model, TSP) or model.open_path:
             raise InputError(f"this environment needs a TSP whose tours are closed, not {model!r}")
+        if model.fixed_edges is not None or (model.matrix is None and np.size(model.coordinates) > 2 * model.cities):
+            raise InputError(
+                f"this environment takes neither fixed edges nor a third coordinate, as in {model!r}"
+            )
         self.problem, cities = model, model.cities
         at_most(
             "numbers in an observation", lanes * cities * (2 if model.matrix is None else cities), MAX_NUMBERS

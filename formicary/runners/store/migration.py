@@ -37,7 +37,7 @@ def changes_checkpoints(problem: Problem) -> bool:
 def _measured(solution: Array, problem: Any) -> tuple[Array, Array]:
     if not np.array_equal(np.sort(solution[1:]), np.arange(problem.cities + problem.open_path)):
         raise ValueError("a saved tour does not fit its problem")
-    solution = problem.solution_of(problem.route(solution))
+    solution = problem.solution_near(problem.route(solution))
     return solution, np.asarray(path_length(problem.costs, solution))
 
 
@@ -46,6 +46,13 @@ def upgraded(checkpoint: Checkpoint, problem: Any) -> Checkpoint:
         for state in checkpoint.colonies:
             state["best"], state["cost"] = _measured(state["best"], problem)
             state.pop("agreed", None)
+            if (
+                "founders" in state and problem.fixed_paths
+            ):  # its members too may have their ends out of place
+                state["founders"] = np.array(
+                    [_measured(each, problem)[0] for each in state["founders"]], np.int32
+                )
+                state |= {name: state[name][:0] for name in ("trails", "guests", "lengths")}
             if "costs" in state:  # an ant system's records: the best since a restart is found anew
                 state["costs"][:] = np.inf
                 state["costs"][-1] = state["cost"]

@@ -37,7 +37,7 @@ def columns_of(
     if problem.city_names:
         columns["name"] = [problem.city_names[city] for city in tour]
     axes = [] if problem.positions is None else problem.positions[list(tour)].T.tolist()
-    columns |= zip(("latitude", "longitude") if problem.geographic else ("x", "y"), axes, strict=False)
+    columns |= zip(("latitude", "longitude") if problem.geographic else "xyz", axes, strict=False)
     last = others | {"leg_distance": [*map(whole_if_so, legs.tolist()), *[None] * (len(tour) - len(legs))]}
     if problem.unit:
         last["unit"] = [problem.unit] * len(tour)

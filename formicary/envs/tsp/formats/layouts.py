@@ -166,10 +166,12 @@ def _unnamed(table: Table, aside: Table | None, reading: Reading) -> TSP:
         return places.of_columns(table, numeric, aside, reading)
     if bare and len(numeric) == 3 and (problem := _three_numbers(table, numeric, aside, reading)):
         return problem
+    if len(numeric) == 3 and reading.is_array:
+        return places.of_columns(table, numeric, aside, reading)
     found = f"{rows} rows of {len(numeric)} values"
     if table.header:
         found += f" under {', '.join(map(repr, table.header[:8]))}"
-    third = "; a third coordinate is not supported" * (len(numeric) == 3)
+    third = "; a third coordinate needs the header x, y, z" * (len(numeric) == 3)
     raise InputError(
         f"found {found}{third}. Name the columns x and y, latitude and longitude, or from, to and distance, "
         "or give a square table of distances"

@@ -145,6 +145,7 @@ def _of_array(source: Any, reading: Reading) -> TSP:
     if rows == width and not triples:
         return matrices.of_square(values, reading)
     if width == 3:
+        reading.is_array = True
         return layouts.problem_in(table_of_columns(None, values.T), reading)
     raise InputError(f"expected points of shape (cities, 2) or a square matrix, not {values.shape}")
 

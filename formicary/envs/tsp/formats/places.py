@@ -109,11 +109,14 @@ def of_named_columns(table: Table, aside: Table | None, reading: Reading) -> TSP
     header, (pair, axes) = table.header or [], _axes(table)
 
     for column in headers.columns_for("height", header):
-        if column not in axes and _varies(table, column):
+        if column in axes or not _varies(table, column):
+            continue
+        if pair[0] != "x" or len(axes) > 2 or column not in headers.columns_for("z", header):
             raise InputError(
-                f"the column {table.name_of(column)} is a third coordinate, and three dimensions are not "
-                f"supported; to measure without it, pass --ignore {table.name_of(column)}"
+                f"the column {table.name_of(column)} is a third coordinate, which counts only as z "
+                f"beside x and y; to measure without it, pass --ignore {table.name_of(column)}"
             )
+        axes.append(column)
     ends = [headers.columns_for(role, header) for role in ("from", "to")]
     refuse_constraints(table, ends[0] if all(ends) else ())
     units = {headers.unit_in(header[column]) for column in axes} - {None}

@@ -16,6 +16,7 @@ class Reading:
     open_path: bool
     options: dict[str, Any]
     stops: int = 0  #: how many there must be, if their matrix is given apart
+    is_array: bool = False  #: which can have no header, so that three bare columns are points in space
     #: Another family reads its own columns of a table of stops, and returns the rest.
     take_columns: Callable[[Table], Table] = lambda table: table
 

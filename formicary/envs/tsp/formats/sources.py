@@ -1,8 +1,12 @@
 """A TSP from any file or object, with the options that shape it."""
 
+import csv
 import os
 import re
+from collections.abc import Iterable
 from typing import Any
+
+import numpy as np
 
 from formicary import data
 from formicary.core.checks import Array, InputError, PathLike, at_most, one_of
@@ -91,6 +95,8 @@ def _measured(problem: TSP, distance: str) -> dict[str, Any]:
     if problem.coordinates is None:
         raise InputError(f"{problem.name} has no coordinates to measure a distance on")
     one_of("distance", distance, [each for each in METRICS if each != "matrix"])
+    if distance in ("geo", "great-circle") and problem.coordinates.shape[1] > 2:
+        raise InputError(f"{problem.name} has three coordinates, and so does not lie on the globe")
     own_unit = problem.matrix is None and not problem.geographic and distance != "att"
     changes = {"metric": distance, "matrix": None, "unit": problem.unit if own_unit else None}
     first_axis = [name for name, values in problem.columns if values == 0]
@@ -101,15 +107,32 @@ def _measured(problem: TSP, distance: str) -> dict[str, Any]:
     return changes | ({"coordinates": problem.positions} if distance == "great-circle" else {})
 
 
+def _as_labels(cities: Any, depth: int) -> Any:
+    if not isinstance(cities, list | tuple):
+        return cities
+    return [_as_labels(each, 1) if depth > 1 else str(each) for each in cities]
+
+
+def _pairs(edges: Any) -> list[Any]:
+    """The command line gives each as text, with a comma between the cities."""
+    listed = edges if isinstance(edges, Iterable) and not isinstance(edges, str) else [edges]
+    return [
+        next(csv.reader([each], skipinitialspace=True)) if isinstance(each, str) else each for each in listed
+    ]
+
+
 def read_problem(source: Any, options: dict[str, Any], take_columns: Any = None) -> TSP:
     route = {name: options.pop(name) for name in ("start", "end", "open_path") if name in options}
     heat = {name: options.pop(name) for name in ("heuristic", "pheromone") if name in options}
+    initial, fixed = options.pop("initial", None), options.pop("fixed_edges", None)
     distance, matrix = options.pop("distance", None), options.pop("matrix", None)
     if distance is not None and matrix is not None:
         raise InputError("give distance or matrix, not both")
     if not isinstance(source, TSP | Source | None):
         # The labels of a graph or a frame may be numbers or tuples, and names come before positions.
         route = {name: value if isinstance(value, bool) else str(value) for name, value in route.items()}
+        if not isinstance(source, np.ndarray):
+            initial, fixed = _as_labels(initial, 1), _as_labels(fixed, 2)
     how = Reading(
         "cities", bool(route.get("open_path")) or route.get("end") not in (None, route.get("start")), options
     )
@@ -117,6 +140,13 @@ def read_problem(source: Any, options: dict[str, Any], take_columns: Any = None)
     how.stops, how.take_columns = roads.cities if roads else 0, take_columns or how.take_columns
     problem = _read(Source(find(data.DEFAULT_PROBLEM)) if source is None else source, how, roads)
     changes = route | heat | ({} if distance is None else _measured(problem, distance))
+    if fixed is not None:
+        own = [] if problem.fixed_edges is None else problem.fixed_edges.tolist()
+        changes["fixed_edges"] = own + _pairs(fixed)
+    if initial is not None:
+        changes["initial"] = (
+            load_tour(initial, problem) if isinstance(initial, str | os.PathLike) else initial
+        )
     return problem.replace(**changes) if changes else problem
 
 

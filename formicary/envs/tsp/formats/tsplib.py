@@ -9,7 +9,11 @@ from formicary.core.checks import Array, InputError, at_most
 from formicary.envs.tsp.checks import MAX_CITIES, MAX_MATRIX_CITIES
 from formicary.envs.tsp.problem import TSP
 
-_METRICS = {"EUC_2D": "rounded", "CEIL_2D": "ceiling", "ATT": "att", "GEO": "geo"}
+_METRICS = {"CEIL_2D": "ceiling", "ATT": "att", "GEO": "geo"} | {
+    f"{kind}_{axes}D": metric
+    for kind, metric in (("EUC", "rounded"), ("MAN", "rounded-manhattan"), ("MAX", "rounded-chebyshev"))
+    for axes in (2, 3)
+}
 # Whether a layout fills the upper triangle row by row, and whether it includes the diagonal.
 _TRIANGLES = {
     "UPPER_ROW": (True, False),
@@ -45,7 +49,7 @@ _NEUTRAL = {
     "SALESMEN": ("1",),
     "VEHICLES": ("1",),
     "SCALE": ("1",),
-    "NODE_COORD_TYPE": ("TWOD_COORDS", "NO_COORDS"),
+    "NODE_COORD_TYPE": ("TWOD_COORDS", "THREED_COORDS", "NO_COORDS"),
 }
 _KEYWORD = re.compile(r"^[^\S\n]*(?!(?:inf|infinity|nan)\b)([A-Z]\w*)[^\S\n]*(:?)", re.I | re.M)
 _SIGN_OF_FORMAT = re.compile(r"^[^\S\n]*(DIMENSION[^\S\n]*(:|\d+\s*$)|[A-Z_]+_SECTION\b)", re.I | re.M)
@@ -133,14 +137,18 @@ class Document:
         return np.concatenate(blocks)
 
     def nodes(self, section: str) -> Array:
-        """A row for each city: its number and two coordinates."""
+        """A row for each city: its number and its coordinates."""
+        in_space = self.word("EDGE_WEIGHT_TYPE").endswith("_3D") or (
+            self.word("EDGE_WEIGHT_TYPE") == "EXPLICIT" and self.word("NODE_COORD_TYPE") == "THREED_COORDS"
+        )
+        width = 4 if in_space and section == "NODE_COORD_SECTION" else 3
         values, cities = self.numbers(section), self.dimension()
-        if len(values) != 3 * cities:
+        if len(values) != width * cities:
             raise InputError(
-                f"DIMENSION promises {cities} cities, each a number and two coordinates, "
-                f"but {section} holds {len(values) / 3:.10g}"
+                f"DIMENSION promises {cities} cities, each a number and {width - 1} coordinates, "
+                f"but {section} holds {len(values) / width:.10g}"
             )
-        rows = values.reshape(cities, 3)
+        rows = values.reshape(cities, width)
         labels, counts = np.unique(rows[:, 0], return_counts=True)
         if len(labels) < cities:
             raise InputError(f"{section} lists city {labels[counts.argmax()]:.10g} more than once")
@@ -188,13 +196,18 @@ def parse_instance(text: str, name: str) -> TSP:
 
 
 def cities_in(document: Document, name: str) -> TSP:
-    if "FIXED_EDGES_SECTION" in document.sections:
-        ends = document.numbers("FIXED_EDGES_SECTION")
-        if len(ends) >= 2:
-            raise InputError(
-                f"FIXED_EDGES_SECTION demands the fixed edge {ends[0]:g}-{ends[1]:g}, "
-                "and fixed edges are not supported"
-            )
+    problem = _without_fixed_edges(document, name)
+    if "FIXED_EDGES_SECTION" not in document.sections:
+        return problem
+    ends = document.numbers("FIXED_EDGES_SECTION")
+    ends = ends[:-1] if -1 in ends[-1:] else ends
+    labels = 1 + np.arange(problem.cities) if problem.node_numbers is None else problem.node_numbers
+    if len(ends) % 2 or not np.isin(ends, labels).all():
+        raise InputError("FIXED_EDGES_SECTION must hold pairs of the cities' numbers, and then -1")
+    return problem.replace(fixed_edges=positions(ends, labels).reshape(-1, 2))
+
+
+def _without_fixed_edges(document: Document, name: str) -> TSP:
     weights = document.word("EDGE_WEIGHT_TYPE")
     if weights == "EXPLICIT":
         drawn = [each for each in ("DISPLAY_DATA_SECTION", "NODE_COORD_SECTION") if each in document.sections]

@@ -1,0 +1,142 @@
+"""The focused colony of a large problem. It sweeps the map again and again, one subproblem at a time."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from formicary.agents.colony import once_for_all
+from formicary.agents.tsp.colony import SearchingColony
+from formicary.agents.tsp.subproblem import Subproblem
+from formicary.agents.tsp.whole_round import LEAST_EFFORT, USUAL_EFFORT, WholeRound
+from formicary.core.checks import Array
+from formicary.envs.regions import first_cell
+from formicary.envs.tsp.hurry import first_solution
+from formicary.envs.tsp.problem import TSP
+
+_MARGIN = 3  #: candidate edges by which a subproblem reaches beyond its core
+_WITH_MARGINS = 1.2  #: about how many cities a sweep then works on, for each city
+FEWEST_CITIES = 300
+_CELLS_IN_SIGHT = 16  #: a core is cut from so many times its cities, and not from the whole map
+_GROWTH, _MOST_EFFORT = 1.4, 20.0
+_WORTH_A_SWEEP = 0.7  #: with time for less than this share of the next sweep, the present one gets it
+
+
+class Coverage(NamedTuple):
+    sweeps: Array
+
+
+def planned_effort(sweep: int) -> float:
+    """In ants for each city."""
+    return (
+        min(USUAL_EFFORT * _GROWTH ** min(max(sweep - 2, 0), 20), _MOST_EFFORT) if sweep > 0 else LEAST_EFFORT
+    )
+
+
+class SweepingColony(SearchingColony):
+    """A subproblem has a core of the cities that the fewest sweeps have passed, and a margin, since the
+    cities at its border cannot change freely. Both lie within the colony's area."""
+
+    saved = (*SearchingColony.saved, "sweeps", "ants_left", "ants_since", "iterations_since")
+    problem: TSP
+
+    def prepare(self) -> None:
+        self.best = np.zeros(self.terrain.places + 1, np.int32)
+        self.sweeps = np.zeros(self.terrain.places, np.uint16)  #: by city
+        self.ants_left = math.inf  #: until the time limit
+        self.ants_since = self.iterations_since = 0  #: the last forecast
+
+    def begin(self) -> None:
+        self.take(first_solution(self.problem))
+
+    def expect(self, iterations: int) -> None:
+        if self.algorithm.follows_clock and self.iterations_since:
+            self.ants_left = iterations * self.ants_since / self.iterations_since
+        self.ants_since = self.iterations_since = 0
+
+    def iterate(self, iterations: int = 1) -> Array:
+        history = np.zeros(iterations)
+        for iteration in range(iterations):
+            if not self.deadline.passed[0]:
+                self._work_on_area()
+            history[iteration] = self.cost
+        return history
+
+    def _mask(self, cities: Array) -> Array:
+        """It has any dummy node, which is near to all."""
+        mask = np.arange(self.terrain.places) >= self.problem.cities
+        mask[cities] = True
+        return mask
+
+    def _with_margin(self, cities: Array) -> Array:
+        reached = self._mask(cities)
+        for _ in range(_MARGIN):
+            near = self.terrain.rules.candidates[cities].ravel()
+            cities = np.unique(near[~reached[near]])
+            reached[cities] = True
+        return reached
+
+    def _inland(self, own: Array) -> Array:
+        """The cities of the area that have room for a margin in it, unless those are too few."""
+        area = self.area[self.area < self.problem.cities]
+        if len(area) == self.problem.cities:
+            return area
+        foreign = self.terrain.rules.candidates[area].ravel()
+        inland = area[~self._with_margin(np.unique(foreign[~own[foreign]]))[area]]
+        return inland if 3 * len(inland) > len(area) else area
+
+    def _effort(self, sweep: int) -> float:
+        """A sweep that will be the last is fitted to the time that is left."""
+        behind, planned = np.count_nonzero(self.sweeps <= sweep), planned_effort(sweep)
+        ants = self.ants_left * len(self.sweeps) / len(self.area) / _WITH_MARGINS  # of all colonies
+        if ants > planned * behind + _WORTH_A_SWEEP * planned_effort(sweep + 1) * len(self.sweeps):
+            return planned
+        return float(
+            np.clip(ants / behind, _WORTH_A_SWEEP * planned_effort(sweep - 1), max(2 * planned, USUAL_EFFORT))
+        )
+
+    def _work_on_area(self) -> None:
+        own, generator, share_left = self._mask(self.area), self.generator(), 1.0
+        inland = self._inland(own)
+        while share_left > 0 and len(inland) and not self.deadline.passed[0]:
+            passed = self.sweeps[inland]
+            effort = self._effort(sweep := int(passed.min()))
+            # Larger rounds take longer iterations, so that their subproblems need not shrink.
+            cities_in_iteration = self.algorithm.ants / min(effort, USUAL_EFFORT)
+            size = min(max(int(share_left * cities_in_iteration), FEWEST_CITIES), self.algorithm.area_size)
+            behind = inland[passed == sweep][: _CELLS_IN_SIGHT * size]
+            core = behind[first_cell(self.problem.spots(behind, generator), size, generator)]
+            cities = self._improve(self._with_margin(core), own, effort, generator)
+            self.sweeps[core] = min(sweep + 1, np.iinfo(self.sweeps.dtype).max)
+            share_left -= max(cities, FEWEST_CITIES) / cities_in_iteration
+            share_left *= share_left > 1 / 3  # the rest would make too small a subproblem
+            ants = round(cities * effort)
+            self.solutions, self.ants_since = self.solutions + ants, self.ants_since + ants
+            self.ants_left -= ants
+        self.iterations_since += 1
+        self.take(self.best)
+
+    def _improve(self, inside: Array, own: Array, effort: float, generator: np.random.Generator) -> int:
+        """Return how many cities the subproblem had."""
+        along = inside[self.best]
+        steps = np.flatnonzero(along[:-1] | along[1:])
+        steps = steps[own[self.best[steps]] & own[self.best[steps + 1]]]
+        part = Subproblem.of(
+            self.problem.neighbourhood, self.best, steps, self.terrain.rules.candidates.shape[1]
+        )
+        if part is None:
+            return len(steps)
+        work = WholeRound(part, self.algorithm, generator, self.deadline)
+        self.best = part.whole_tour(work.best_tour(effort))
+        work.copy_tables(self.terrain.rules.candidates, self.pheromone, self.visits)
+        return len(part.cities)
+
+    def emigrants(self) -> Coverage:
+        return Coverage(self.sweeps.copy())
+
+    def immigrate(self, offered: Sequence[Any]) -> None:
+        """What others have swept need not be swept again."""
+        told = (each.sweeps for each in offered if isinstance(each, Coverage))
+        highest = once_for_all(offered, lambda: np.max(list(told), axis=0))
+        np.maximum(self.sweeps, highest, out=self.sweeps)
