@@ -62,7 +62,7 @@ def new_crossover(
 
 
 @helper
-def _way_on(along: Array, other: Array, symmetric: bool, city: int, side: int, came_from: int) -> int:
+def way_on(along: Array, other: Array, symmetric: bool, city: int, side: int, came_from: int) -> int:
     """A neighbour in one tour that the city does not have in the other, or -1."""
     for turn in range(1 + symmetric):
         following = signed(along[unsigned(city), side ^ turn])
@@ -72,7 +72,7 @@ def _way_on(along: Array, other: Array, symmetric: bool, city: int, side: int, c
 
 
 @helper
-def _trace_ab_cycle(
+def trace_ab_cycle(
     parent_a: Array, parent_b: Array, symmetric: bool, crossover: Crossover, city: int
 ) -> int:
     """Draft the first AB-cycle that closes, and return how many edges it exchanges.
@@ -92,7 +92,7 @@ def _trace_ab_cycle(
         came_from = signed(walk[before - 1]) if before > 0 else NONE
         side = int(uniform(crossover.stream) < 0.5) if symmetric else BACK if odd else FORTH
         along, other = (parent_b, parent_a) if odd else (parent_a, parent_b)
-        city = _way_on(along, other, symmetric, city, side, came_from)
+        city = way_on(along, other, symmetric, city, side, came_from)
         steps += 1
     for step in range(steps):
         reached_at[unsigned(walk[step]), step & 1] = NONE
@@ -156,7 +156,7 @@ def _try_offspring(
 ) -> float:
     """Leave the offspring's change in the draft, and return by how much it would shorten parent A."""
     costs, edges = rules.costs, crossover.draft.edges
-    count = _trace_ab_cycle(parent_a, parent_b, costs.symmetric, crossover, start)
+    count = trace_ab_cycle(parent_a, parent_b, costs.symmetric, crossover, start)
     removed = added = 0.0
     for edge in range(count):
         removed += distance(costs, edges[REMOVED, edge, 0], edges[REMOVED, edge, 1])
@@ -173,7 +173,7 @@ def _next_start(parent_a: Array, parent_b: Array, symmetric: bool, crossover: Cr
     city = below(crossover.stream, len(parent_a))
     for _ in range(min(_LOOKS_FOR_A_START, len(parent_a))):
         city = city + 1 if city + 1 < len(parent_a) else 0
-        differs = _way_on(parent_a, parent_b, symmetric, city, FORTH, NONE) != NONE
+        differs = way_on(parent_a, parent_b, symmetric, city, FORTH, NONE) != NONE
         if differs and crossover.crossed_by[unsigned(city)] != crossover.number[0]:
             return city
     return NONE

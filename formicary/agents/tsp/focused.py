@@ -21,6 +21,7 @@ from formicary.envs.tsp.problem import TSP
 
 _SETTLED = 0.2  #: a population has settled when no more than this share of crossovers changes it
 _MERGED = 8  #: the best tour then takes the good components of so many members, and of as many migrants
+_FIRST_WITH_BLOCKS, _MOST_WITHOUT_BLOCKS, _BLOCK_PASSES = 3, 1000, 4  # a round, cities, and at most
 _STORED_NAMES = {"kicking_for": "raiding_for", "cities_built": "cities_laid"}
 
 
@@ -123,6 +124,8 @@ class FocusedColony(SearchingColony):
             found = [*population.shortest(_MERGED), *map(path_of, population.migrants[:_MERGED])]
             self.take(self.merger.merge_tours([self.best, *found]))
             population.migrants = population.migrants[:0].copy()
+            if self.round >= _FIRST_WITH_BLOCKS and self.terrain.places > _MOST_WITHOUT_BLOCKS:
+                self.take(population.cross_by_blocks(self.best, self.merger, _BLOCK_PASSES))
             self.kicking_for = self._rounds.kick_iterations(self.round)
         elif population.lengths.min() < self.cost:
             self.take(min(self.best, *population.shortest(1), key=self.merger.length))

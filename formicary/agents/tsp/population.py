@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from formicary.agents.tsp.blocks import offspring_by_blocks
+from formicary.agents.tsp.partition_crossover import Merger
 from formicary.agents.tsp.eax import Crossover, Parents, cross_pairs, lay_tour
 from formicary.agents.tsp.greedy import greedy_tour
 from formicary.agents.tsp.links import links_of, path_of
@@ -104,6 +106,20 @@ class Population:
         parents = Parents(self.members, self.lengths, self.migrants, np.column_stack([parents_a, parents_b]))
         changes = cross_pairs(self._rules, self._tour, self._crossover, parents, self._heed)
         return changes / crossovers
+
+    def cross_by_blocks(self, path: Array, merger: Merger, passes: int) -> Array:
+        """A tour after crossing it with each member in turn, for as long as that shortens it."""
+        for _ in range(passes):
+            before = merger.length(path)
+            for row in np.argsort(self.lengths, kind="stable"):
+                if self._crossover.time_is_up[0]:
+                    return path
+                offspring = offspring_by_blocks(self._rules.costs, self._crossover, path, self.members[row])
+                # It may be shorter in one place and longer in another.
+                path = path if offspring is path else merger.merge_tours([offspring, path])
+            if merger.length(path) >= before:
+                break
+        return path
 
     def shortest(self, count: int) -> list[Array]:
         return [path_of(self.members[row]) for row in np.argsort(self.lengths, kind="stable")[:count]]

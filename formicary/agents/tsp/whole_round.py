@@ -24,6 +24,7 @@ _STAGES = (1.0,)
 _DEPTH, _OFFSPRING = 12, 4
 _COPIES = 3  #: of each member. They cost no search, and keep good edges from dying out by chance
 _MEMBER_CITIES_FOR_A_CROSSOVER, _FEWEST_CROSSOVERS = 300, 50
+_BLOCK_PASSES = 1
 _SETTLED, _MERGED = 0.1, 4
 _WORST_PARENT = 1.1  #: the present tour is no parent if it is so many times as long as a member
 _KICKS_SO_FAR = 0.3  #: sets the heat and the density of kicks
@@ -74,6 +75,7 @@ class WholeRound:
         while population.cross(crossovers, self._generator) > _SETTLED:
             pass
         best = self._merger.merge_tours([best, *population.shortest(_MERGED)])
+        best = population.cross_by_blocks(best, self._merger, _BLOCK_PASSES)
         population.go_back_to(initial)
         return best
 
