@@ -39,7 +39,6 @@ class Crossover(NamedTuple):
     kept: Array  #: the edges of the best draft
     path: Array
     time_is_up: Array
-    offspring: int = _OFFSPRING
 
 
 def new_crossover(
@@ -223,7 +222,7 @@ def _cross_pair(
     """Make the change that is worth most, if there is one, and return its gain."""
     crossover.number[0] += 1
     best_worth, best_gain, count = -np.inf, 0.0, 0
-    for _ in range(crossover.offspring):
+    for _ in range(_OFFSPRING):
         start = _next_start(parent_a, parent_b, rules.costs.symmetric, crossover)
         if start == NONE:
             break

@@ -18,7 +18,7 @@ def _costs_among(costs: Costs, real: Array, fixed: Array) -> Costs:
     dummy = len(real) if len(real) < len(fixed) else NONE
     costs = costs._replace(fixed=fixed if (fixed != NONE).any() else NO_LINKS, dummy=dummy)
     if costs.metric != MATRIX:
-        return costs._replace(points=costs.points[real])
+        return costs._replace(points=costs.points.take(real, axis=0))
     matrix, heads = costs.matrix[np.ix_(real, real)], fixed[: len(real), FORTH]
     tails = np.flatnonzero((heads != NONE) & (heads != dummy))
     matrix[tails, heads[tails]] = 0  # it might be a missing edge
@@ -46,7 +46,7 @@ class Subproblem:
         fixed[tails, FORTH], fixed[heads, BACK] = heads, tails
         real = self.cities[self.cities != costs.dummy]
         own = _costs_among(costs, real, fixed)
-        self.neighbourhood = Neighbourhood(own, None if whole.plane is None else whole.plane[real])
+        self.neighbourhood = Neighbourhood(own, None if whole.plane is None else whole.plane.take(real, axis=0))
         edges = self.neighbourhood.edges(self.neighbourhood.candidates(candidates, spread=True))
         self.rules = TourRules(
             own, edges.heads, edges.lengths, np.zeros(0, np.int32), NO_LINKS, KDTree.blank()

@@ -9,18 +9,21 @@ import numpy as np
 from formicary.agents.colony import once_for_all
 from formicary.agents.tsp.colony import SearchingColony
 from formicary.agents.tsp.subproblem import Subproblem
-from formicary.agents.tsp.whole_round import LEAST_EFFORT, USUAL_EFFORT, WholeRound
+from formicary.agents.tsp.whole_round import CROSSING_EFFORT, LEAST_EFFORT, USUAL_EFFORT, WholeRound
 from formicary.core.checks import Array
 from formicary.envs.regions import first_cell
+from formicary.envs.tsp.costs import edge_lengths
 from formicary.envs.tsp.hurry import first_solution
 from formicary.envs.tsp.problem import TSP
 
-_MARGIN = 3  #: candidate edges by which a subproblem reaches beyond its core
-_WITH_MARGINS = 1.2  #: about how many cities a sweep then works on, for each city
+_MARGIN, _NARROW_MARGIN = 6, 2  #: candidate edges by which a subproblem reaches beyond its core
+_WITH_MARGINS = 1.3  #: about how many cities a sweep then works on, for each city
 FEWEST_CITIES = 300
-_CELLS_IN_SIGHT = 16  #: a core is cut from so many times its cities, and not from the whole map
-_GROWTH, _MOST_EFFORT = 1.4, 20.0
+_CELLS_IN_SIGHT = 8  #: a core is cut from so many times its cities, and not from the whole map
+_GROWTH, _MOST_EFFORT = 1.5, 40.0
+_MOST_SWEEPS = np.iinfo(np.uint16).max
 _WORTH_A_SWEEP = 0.7  #: with time for less than this share of the next sweep, the present one gets it
+_CLUSTERED = 0.53  #: the share of a tour's length that lies in the longest quarter of its edges
 
 
 class Coverage(NamedTuple):
@@ -30,7 +33,7 @@ class Coverage(NamedTuple):
 def planned_effort(sweep: int) -> float:
     """In ants for each city."""
     return (
-        min(USUAL_EFFORT * _GROWTH ** min(max(sweep - 2, 0), 20), _MOST_EFFORT) if sweep > 0 else LEAST_EFFORT
+        min(USUAL_EFFORT * _GROWTH ** min(sweep - 1, 20), _MOST_EFFORT) if sweep > 0 else LEAST_EFFORT
     )
 
 
@@ -38,12 +41,13 @@ class SweepingColony(SearchingColony):
     """A subproblem has a core of the cities that the fewest sweeps have passed, and a margin, since the
     cities at its border cannot change freely. Both lie within the colony's area."""
 
-    saved = (*SearchingColony.saved, "sweeps", "ants_left", "ants_since", "iterations_since")
+    saved = (*SearchingColony.saved, "sweeps", "latest_sweep", "clustered", "ants_left", "ants_since", "iterations_since")
     problem: TSP
 
     def prepare(self) -> None:
         self.best = np.zeros(self.terrain.places + 1, np.int32)
         self.sweeps = np.zeros(self.terrain.places, np.uint16)  #: by city
+        self.latest_sweep, self.clustered = 0, False
         self.ants_left = math.inf  #: until the time limit
         self.ants_since = self.iterations_since = 0  #: the last forecast
 
@@ -69,9 +73,9 @@ class SweepingColony(SearchingColony):
         mask[cities] = True
         return mask
 
-    def _with_margin(self, cities: Array) -> Array:
+    def _with_margin(self, cities: Array, edges: int) -> Array:
         reached = self._mask(cities)
-        for _ in range(_MARGIN):
+        for _ in range(edges):
             near = self.terrain.rules.candidates[cities].ravel()
             cities = np.unique(near[~reached[near]])
             reached[cities] = True
@@ -83,32 +87,55 @@ class SweepingColony(SearchingColony):
         if len(area) == self.problem.cities:
             return area
         foreign = self.terrain.rules.candidates[area].ravel()
-        inland = area[~self._with_margin(np.unique(foreign[~own[foreign]]))[area]]
+        inland = area[~self._with_margin(np.unique(foreign[~own[foreign]]), _NARROW_MARGIN)[area]]
         return inland if 3 * len(inland) > len(area) else area
 
+    def _outskirts(self) -> Array:
+        """The cities at the longest edges. No compact subproblem holds enough clusters to find the order in
+        which they are best visited."""
+        lengths = edge_lengths(self.problem.costs, self.best[:-1], self.best[1:])
+        around = np.empty(len(lengths))
+        around[self.best[:-1]] = lengths + np.roll(lengths, 1)
+        return self.area[np.argsort(-around[self.area], kind="stable")[: self._outskirts_size]]
+
+    @property
+    def _outskirts_size(self) -> int:
+        return min(2 * self.algorithm.area_size, len(self.area)) // 3 * self.clustered
+
     def _effort(self, sweep: int) -> float:
-        """A sweep that will be the last is fitted to the time that is left."""
-        behind, planned = np.count_nonzero(self.sweeps <= sweep), planned_effort(sweep)
-        ants = self.ants_left * len(self.sweeps) / len(self.area) / _WITH_MARGINS  # of all colonies
-        if ants > planned * behind + _WORTH_A_SWEEP * planned_effort(sweep + 1) * len(self.sweeps):
+        """A sweep that will be the last is fitted to the time left. The first is always as quick as can be."""
+        colonies, planned = len(self.sweeps) / len(self.area), planned_effort(sweep)
+        behind = np.count_nonzero(self.sweeps <= sweep) + self._outskirts_size * colonies
+        ants = self.ants_left * colonies / _WITH_MARGINS
+        if not sweep or ants > planned * behind + _WORTH_A_SWEEP * planned_effort(sweep + 1) * len(self.sweeps):
             return planned
-        return float(
-            np.clip(ants / behind, _WORTH_A_SWEEP * planned_effort(sweep - 1), max(2 * planned, USUAL_EFFORT))
-        )
+        return float(np.clip(ants / behind, LEAST_EFFORT, 2 * planned))
 
     def _work_on_area(self) -> None:
         own, generator, share_left = self._mask(self.area), self.generator(), 1.0
         inland = self._inland(own)
         while share_left > 0 and len(inland) and not self.deadline.passed[0]:
             passed = self.sweeps[inland]
-            effort = self._effort(sweep := int(passed.min()))
+            sweep = int(passed.min())
+            begins = sweep > self.latest_sweep
+            if begins and share_left < 1 and not self.latest_sweep:
+                break  # for a forecast, and so that the first tour is soon known
+            if begins and not self.latest_sweep:
+                lengths = np.sort(edge_lengths(self.problem.costs, self.best[:-1], self.best[1:]))
+                self.clustered = bool(lengths[-len(lengths) // 4 :].sum() > _CLUSTERED * lengths.sum())
+            effort, self.latest_sweep = self._effort(sweep), max(sweep, self.latest_sweep)
             # Larger rounds take longer iterations, so that their subproblems need not shrink.
             cities_in_iteration = self.algorithm.ants / min(effort, USUAL_EFFORT)
-            size = min(max(int(share_left * cities_in_iteration), FEWEST_CITIES), self.algorithm.area_size)
-            behind = inland[passed == sweep][: _CELLS_IN_SIGHT * size]
-            core = behind[first_cell(self.problem.spots(behind, generator), size, generator)]
-            cities = self._improve(self._with_margin(core), own, effort, generator)
-            self.sweeps[core] = min(sweep + 1, np.iinfo(self.sweeps.dtype).max)
+            if begins and sweep > 1 and self._outskirts_size:
+                effort = max(min(planned_effort(sweep - 1), self.ants_left / self._outskirts_size), CROSSING_EFFORT)
+                inside = self._mask(self._outskirts())
+            else:
+                size = min(max(int(share_left * cities_in_iteration), FEWEST_CITIES), self.algorithm.area_size)
+                behind = inland[passed == sweep][: _CELLS_IN_SIGHT * size]
+                core = behind[first_cell(self.problem.spots(behind, generator), size, generator)]
+                inside = self._with_margin(core, _MARGIN if effort >= CROSSING_EFFORT else _NARROW_MARGIN)
+                self.sweeps[core] = min(sweep + 1, _MOST_SWEEPS)
+            cities = self._improve(inside, own, effort if sweep else None, generator)
             share_left -= max(cities, FEWEST_CITIES) / cities_in_iteration
             share_left *= share_left > 1 / 3  # the rest would make too small a subproblem
             ants = round(cities * effort)
@@ -117,8 +144,8 @@ class SweepingColony(SearchingColony):
         self.iterations_since += 1
         self.take(self.best)
 
-    def _improve(self, inside: Array, own: Array, effort: float, generator: np.random.Generator) -> int:
-        """Return how many cities the subproblem had."""
+    def _improve(self, inside: Array, own: Array, effort: float | None, generator: np.random.Generator) -> int:
+        """Without an `effort` it gets a first tour. Return how many cities the subproblem had."""
         along = inside[self.best]
         steps = np.flatnonzero(along[:-1] | along[1:])
         steps = steps[own[self.best[steps]] & own[self.best[steps + 1]]]
@@ -128,7 +155,7 @@ class SweepingColony(SearchingColony):
         if part is None:
             return len(steps)
         work = WholeRound(part, self.algorithm, generator, self.deadline)
-        self.best = part.whole_tour(work.best_tour(effort))
+        self.best = part.whole_tour(work.first_tour() if effort is None else work.best_tour(effort))
         work.copy_tables(self.terrain.rules.candidates, self.pheromone, self.visits)
         return len(part.cities)
 

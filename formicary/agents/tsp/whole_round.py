@@ -16,17 +16,13 @@ from formicary.core.compiled.clock import Deadline
 from formicary.core.compiled.randomness import new_stream
 
 # Effort is in ants, each as long as one kick, for each city.
-_SET_UP, _A_MEMBER, _KICKS = 0.15, 0.3, 0.4
-LEAST_EFFORT = 0.35  #: one tour, which is not crossed
-USUAL_EFFORT = _SET_UP + 8 * _A_MEMBER + _KICKS
-_FEWEST_TO_CROSS = 3
-_STAGES = (1.0,)
-_DEPTH, _OFFSPRING = 12, 4
-_COPIES = 3  #: of each member. They cost no search, and keep good edges from dying out by chance
+_SET_UP, _A_MEMBER, _KICKS = 0.15, 0.3, 0.25
+LEAST_EFFORT = 0.35  #: of a first tour
+USUAL_EFFORT = _SET_UP + 16 * _A_MEMBER + _KICKS
+CROSSING_EFFORT = _SET_UP + 4 * _A_MEMBER + _KICKS  #: with less, kicks alone do better
+_DEPTH = 12  #: of Lin-Kernighan; deeper chains cost more than further members do
 _MEMBER_CITIES_FOR_A_CROSSOVER, _FEWEST_CROSSOVERS = 300, 50
-_BLOCK_PASSES = 1
-_SETTLED, _MERGED = 0.1, 4
-_WORST_PARENT = 1.1  #: the present tour is no parent if it is so many times as long as a member
+_SETTLED, _MERGED = 0.15, 4
 _KICKS_SO_FAR = 0.3  #: sets the heat and the density of kicks
 
 
@@ -48,36 +44,30 @@ class WholeRound:
             part.neighbourhood,
             rules,
             self._search,
-            crossover._replace(offspring=_OFFSPRING),
+            crossover,
             bool(algorithm.alpha),
         )
 
+    def first_tour(self) -> Array:
+        return self._merger.merge_tours([self._part.path, self._population.new_tour(self._generator)])
+
     def best_tour(self, effort: float) -> Array:
         best, population = self._part.path, self._population
+        if effort < CROSSING_EFFORT:
+            return self._kicked(best, effort - _SET_UP)
         members = round((effort - _SET_UP - _KICKS) / _A_MEMBER)
-        if members < _FEWEST_TO_CROSS:
-            built = population.new_tour(self._generator)
-            return self._kicked(self._merger.merge_tours([best, built]), effort - LEAST_EFFORT)
-        for share in _STAGES:
-            while len(population.initial) < max(share * members, _FEWEST_TO_CROSS):
-                if self._deadline.passed[0]:
-                    return self._merger.merge_tours([best, *population.initial[:1]])
-                population.add_initial(population.new_tour(self._generator))
-            best = self._kicked(self._crossed(best), _KICKS / len(_STAGES))
-        return best
+        while len(population.initial) < members and not self._deadline.passed[0]:
+            population.add_initial(population.new_tour(self._generator))
+        return best if self._deadline.passed[0] else self._kicked(self._crossed(best), _KICKS)
 
     def _crossed(self, best: Array) -> Array:
-        population, length = self._population, self._merger.length
-        initial = population.initial
-        population.go_back_to(initial * _COPIES)
-        population.open(best if length(best) < _WORST_PARENT * length(initial[0]) else None)
+        population = self._population
+        population.open(best)
         crossovers = max(_FEWEST_CROSSOVERS, population.members[..., 0].size // _MEMBER_CITIES_FOR_A_CROSSOVER)
         while population.cross(crossovers, self._generator) > _SETTLED:
             pass
         best = self._merger.merge_tours([best, *population.shortest(_MERGED)])
-        best = population.cross_by_blocks(best, self._merger, _BLOCK_PASSES)
-        population.go_back_to(initial)
-        return best
+        return population.cross_by_blocks(best, self._merger, passes=1)
 
     def _kicked(self, path: Array, kicks: float) -> Array:
         cities, kicked = len(path) - 1, np.empty_like(path)
@@ -93,9 +83,9 @@ class WholeRound:
         return self._merger.merge_tours([kicked, path])
 
     def copy_tables(self, candidates: Array, pheromone: Array, visits: Array) -> None:
-        """Into those of the whole problem, for the record: how many initial members used each edge, and the
+        """Into those of the whole problem, for the record: how many members use each edge, and the
         ants' visits."""
-        if self._visits.any():
+        if len(self._population.members):
             cities, own = self._part.cities, self._part.rules.candidates
             rows, ranks, own_ranks = np.nonzero(candidates[cities, :, None] == cities[own][:, None])
             slots, own_slots = (

@@ -49,7 +49,7 @@ class Neighbourhood:
         """For each of `tails`, the `count` nearest of `heads`; a city may be its own nearest."""
         count = min(count, len(heads))
         if self.costs.metric != MATRIX:
-            here, there, norm = self._points[tails], self._points[heads], norm_of(self.costs.metric)
+            here, there, norm = self._points.take(tails, axis=0), self._points.take(heads, axis=0), norm_of(self.costs.metric)
             if len(tails) * len(heads) <= _MOST_COMPARED:
                 gaps = np.linalg.norm(here.T.copy()[..., None] - there.T.copy()[:, None], norm, axis=0)
                 return heads[gaps.argsort(axis=1)[:, :count]]

@@ -331,7 +331,7 @@ class TSP(Problem):
     def spots(self, cities: Array, generator: np.random.Generator) -> Array:
         """Where some cities lie. For a matrix, the distances from two of them stand in for that."""
         if self.matrix is None:
-            return self.costs.points[cities]
+            return self.costs.points.take(cities, axis=0)
         return self.costs.matrix[np.ix_(generator.choice(cities, 2), cities)].T
 
     def solution_of(self, route: Array) -> Array:
