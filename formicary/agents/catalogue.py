@@ -19,9 +19,9 @@ def parameters_of(kind: type) -> dict[str, Declared]:
 
 
 def algorithm_options() -> dict[str, Declared]:
-    """Those of every algorithm that is registered."""
+    """Those of every algorithm that is registered. Ours have no others than `AlgorithmOptions`."""
     found = dict(options_of(AlgorithmOptions))
-    for _, kind in registry.classes("algorithm"):
+    for _, kind in registry.registered("algorithm"):
         found |= {
             name: each._replace(listed=True)
             for name, each in parameters_of(kind).items()
@@ -44,6 +44,7 @@ def take_shaping(options: dict[str, Any]) -> dict[str, Any]:
     kinds = [
         kind
         for each in (chosen if isinstance(chosen, list | tuple) else [chosen])
+        if each is not None
         for name, kind in registry.classes("algorithm")
         if each in (name, kind) or type(each) is kind
     ]
@@ -71,10 +72,11 @@ def make_algorithm(problem: Problem, settings: Mapping[str, Any]) -> Algorithm:
     if isinstance(chosen, Algorithm):
         settings, chosen = settings_of(chosen) | dict(settings), type(chosen)
     name = registry.name_of(chosen) if isinstance(chosen, type) else chosen
-    kinds = suited_to(problem)
-    if isinstance(name, str):
-        registry.find("algorithm", name)
-    kind = kinds[one_of(f"algorithm for a {type(problem).__name__}", name, kinds)]
+    kind = registry.first("algorithm", lambda known, each: known == name and each.suits(problem))
+    if kind is None:
+        if isinstance(name, str):
+            registry.find("algorithm", name)
+        one_of(f"algorithm for a {type(problem).__name__}", name, suited_to(problem))
     values = {
         field: declared.checked(settings.get(field, default))
         for field, declared in parameters_of(kind).items()

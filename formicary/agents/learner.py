@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from formicary.core.checks import Array, InputError
+from formicary.core.compiled.ahead import Batch
 from formicary.core.compiled.clock import Deadline
 from formicary.core.compiled.randomness import new_stream
 from formicary.envs.problem import Problem, Terrain
@@ -107,6 +108,10 @@ class Learner(ABC):
 
     def begin(self) -> None:  # noqa: B027
         """Any first step that is too costly for a learner that will be restored instead."""
+
+    def later_kernels(self) -> Sequence[Batch]:
+        """Those that are slow to compile and not needed at once, which idle cores may then compile."""
+        return ()
 
     @abstractmethod
     def iterate(self, iterations: int = 1) -> Array:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from formicary.core.checks import InputError
+from formicary.core.importing import imported
 
 # The method that marks each role.
 ROLES = {
@@ -65,11 +66,25 @@ def import_plugin(name: str) -> None:
     importlib.import_module(module)
 
 
-def classes(role: str) -> list[tuple[str, Any]]:
-    """With their names. Of two that share a name, the first counts."""
-    for module in _providers[role]:
-        importlib.import_module(module)
+def registered(role: str) -> list[tuple[str, Any]]:
+    """With their names. Of two that share a name, the first counts. Some of ours may not be imported yet."""
     return _known[role]
+
+
+def classes(role: str) -> list[tuple[str, Any]]:
+    """All of them."""
+    first(role, lambda *_: False)
+    return _known[role]
+
+
+def first(role: str, wanted: Callable[[str, Any], bool]) -> Any:
+    """The first that is wanted, or None. No more modules are imported than it takes to find it."""
+    for module in (__name__, *_providers[role]):
+        imported(module)
+        for name, part in _known[role]:
+            if wanted(name, part):
+                return part
+    return None
 
 
 def names(role: str) -> list[str]:
@@ -77,9 +92,8 @@ def names(role: str) -> list[str]:
 
 
 def find(role: str, name: str) -> Any:
-    for known, part in classes(role):
-        if known == name:
-            return part
+    if part := first(role, lambda known, _: known == name):
+        return part
     raise InputError(
         f"there is no {role} {name!r}; choose from {', '.join(names(role))}, "
         "or import the module that registers it (--plugin MODULE)"

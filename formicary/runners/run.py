@@ -12,6 +12,8 @@ import numpy as np
 from formicary.agents.catalogue import terrain_for
 from formicary.agents.learner import Context, Learner, can, flat_copy, nested
 from formicary.core.checks import Array
+from formicary.core.compiled.ahead import compile_ahead
+from formicary.core.compiled.cache import is_cold
 from formicary.core.compiled.clock import Deadline
 from formicary.envs.problem import Problem
 from formicary.runners.config import Config
@@ -68,6 +70,8 @@ class Run:
             config.eras * (self.count > 1), self.colonies.values()
         ):
             sharing.insist_on_abilities(learner)
+        if is_cold() and self.transport.size == 1:
+            compile_ahead(self.colonies[0].later_kernels, self.transport.workers - 1)
         if fresh:
             self._each(lambda index: self.colonies[index].begin(), self.colonies)
         return bool(self.deadline.passed[0])

@@ -68,7 +68,6 @@ class Session(contextlib.ExitStack):
         self.checkpoint: Checkpoint | None = None
         self.transport: Threads = options.get("transport") or self.enter_context(connect(options.get("comm")))
         self._signals = self.enter_context(HeldSignals(alone=self.transport.size == 1))
-        registry.classes("algorithm")  # imports are no part of a run's time
         self.began = working_clock()
 
     def insist_on_agreement(self, asked: Callable[[], Mapping[str, Any]]) -> None:

@@ -5,8 +5,6 @@ import os
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-import scipy.spatial  # noqa: F401  (now, before any clock starts)
-
 from formicary.agents.catalogue import introduce, take_shaping
 from formicary.core.checks import InputError, PathLike, whole_number
 from formicary.core.compiled.clock import working_clock

@@ -34,7 +34,7 @@ class _Measure(NamedTuple):
     def between(self, a: int, b: int) -> float:
         """Naming no dummy node and no ceiling lets the compiler drop the tests for them."""
         own = self.costs
-        plain = Costs(own.metric, own.points, own.matrix, own.fixed, NONE, True, 0.0, np.inf)
+        plain = Costs(own.metric, own.points, own.matrix, own.fixed, NONE, True, 0.0, np.inf, own.penalties)
         return distance(plain, signed(unsigned32(a)), signed(unsigned32(b)))
 
 

@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Literal, Self
 from formicary.agents.aco.colony import AntColony, colony_class
 from formicary.agents.learner import Algorithm, Context, Learner
 from formicary.agents.presets import thesis_settings
+from formicary.agents.tsp import focused
 from formicary.agents.tsp.colony import TourAntColony
-from formicary.agents.tsp.focused import FocusedColony
 from formicary.agents.tsp.kicks import SERIES_KICKS
 from formicary.agents.tsp.sweeping import FEWEST_CITIES, SweepingColony
 from formicary.agents.tsp.whole_round import USUAL_EFFORT
@@ -67,20 +67,22 @@ class Focused(Algorithm):
             )
         else:
             ants = min(
-                20 * problem.cities, SERIES_KICKS * max(1, round(problem.cities / _CITIES_FOR_A_SERIES))
+                max(problem.cities, problem.cities**2 // 100), SERIES_KICKS * max(1, round(problem.cities / _CITIES_FOR_A_SERIES))
             )
         return dataclasses.replace(self, ants=self.ants or ants, area_size=size)
 
     def default_stop(self, problem: TSP, colonies: Sequence[Any]) -> dict[str, int]:
-        # In ants: some seconds of work, and enough for a first round whatever the size and the colonies.
-        budget = min(100 * problem.cities, 600_000)
-        first_round = max(5, 2 * len(colonies)) * problem.cities
-        return {
-            "iterations": max(15, math.ceil(max(budget, first_round) / sum(each.ants for each in colonies)))
-        }
+        cities = problem.cities
+        if cities <= focused.MOST_CITIES:
+            return {"iterations": 1}
+        # In ants: up to some seconds of work, and enough for a first round whatever the size and the colonies.
+        easy = problem.symmetric and problem.infeasible_cost == math.inf
+        budget = min(min(cities // 10 - 3 if easy else 100, 100) * cities, 600_000)
+        first_round = max(5, 2 * len(colonies)) * cities
+        return {"iterations": max(7, math.ceil(max(budget, first_round) / sum(each.ants for each in colonies)))}
 
     def learner(self, context: Context) -> Learner:
-        return (SweepingColony if self.area_size else FocusedColony)(self, context)
+        return (SweepingColony if self.area_size else focused.FocusedColony)(self, context)
 
 
 @colony_class.register

@@ -8,20 +8,25 @@ import numpy as np
 from formicary.agents.colony import once_for_all
 from formicary.agents.tsp import migration
 from formicary.agents.tsp.colony import SearchingColony
-from formicary.agents.tsp.eax import new_crossover
+from formicary.agents.tsp.eax import Parents, cross_pairs, new_crossover
 from formicary.agents.tsp.exact import MOST_CITIES, shortest_route
 from formicary.agents.tsp.kicks import FEWEST_FREE_EDGES, Solution, Work, kick_and_anneal, new_kicker
 from formicary.agents.tsp.links import links_of, path_of
 from formicary.agents.tsp.local_search import new_search
+from formicary.agents.tsp.patching import patched_tour
 from formicary.agents.tsp.population import Population
 from formicary.agents.tsp.rounds import Rounds
 from formicary.agents.tsp.tour import load, new_tour, unload
 from formicary.core.checks import Array
+from formicary.core.compiled.ahead import Batch
 from formicary.envs.tsp.problem import TSP
 
 _SETTLED = 0.2  #: a population has settled when no more than this share of crossovers changes it
 _MERGED = 8  #: the best tour then takes the good components of so many members, and of as many migrants
 _FIRST_WITH_BLOCKS, _MOST_WITHOUT_BLOCKS, _BLOCK_PASSES = 3, 1000, 4  # a round, cities, and at most
+_MEMBERS_FOR_A_PATCHED = 8
+_PATCHED_SIZES = range(50, 2000)  #: fewer cities do not repay importing SciPy, and the time grows as the cube
+_FIRST_WITH_PENALTIES = 2
 _STORED_NAMES = {"kicking_for": "raiding_for", "cities_built": "cities_laid"}
 
 
@@ -42,9 +47,9 @@ class FocusedColony(SearchingColony):
         self._free_edges = cities - sum(len(path) - 1 for path in self.problem.fixed_paths)
         self._search = new_search(given.local_search, cities, rules.costs.symmetric, self.deadline.passed)
         self._kicker = new_kicker(cities, self.stream, self.visits)
-        crossover = new_crossover(cities, self.stream, self.pheromone, self.visits, self.deadline.passed)
+        self._crossover = new_crossover(cities, self.stream, self.pheromone, self.visits, self.deadline.passed)
         self.population = Population(
-            self.problem.neighbourhood, rules, self._search, crossover, bool(given.alpha)
+            self.problem.neighbourhood, rules, self._search, self._crossover, bool(given.alpha)
         )
         self.best = np.zeros(cities + 1, np.int32)
         self.effort = 0.0  #: ants so far, for each city of the area
@@ -53,15 +58,27 @@ class FocusedColony(SearchingColony):
         self.cities_built = 0  #: towards the next initial member
         self.led = False  #: whether a colony of a lower number has been heard since crossing last began
 
+    @property
+    def _exact(self) -> bool:
+        return self.problem.cities <= MOST_CITIES
+
     def begin(self) -> None:
+        if self._exact:
+            self.take(shortest_route(self.problem))
+            return
         self.take(self._new_member())
         if self.problem.initial is not None:
-            given = self.population.improved(
-                self.problem.solution_of(self.problem.initial), self._generator()
-            )
+            given = self.population.improved(self.problem.solution_of(self.problem.initial), self._generator())
             self.take(self.merger.merge_tours([given, self.best]))
-        if self.problem.cities <= MOST_CITIES:
-            self.take(min(self.best, shortest_route(self.problem), key=self.merger.length))
+
+    def later_kernels(self) -> Sequence[Batch]:
+        rules, tour, links = self.terrain.rules, self._tour, self.population.members
+        parents = Parents(links, np.zeros(0), links, np.zeros((0, 2), np.int64))
+        best, work = Solution(self.best, 0.0), Work(self.area, 0, 0.0)
+        return [
+            [(cross_pairs, (rules, tour, self._crossover, parents, True))],
+            [(kick_and_anneal, (rules, tour, self._search, self._kicker, best, work))],
+        ][: 2 * (not self._exact)]
 
     @property
     def phase(self) -> str:
@@ -76,7 +93,7 @@ class FocusedColony(SearchingColony):
                 history[iteration:] = self.cost
                 break
             self.solutions += self.algorithm.ants
-            if self._free_edges >= FEWEST_FREE_EDGES:
+            if self._free_edges >= FEWEST_FREE_EDGES and not self._exact:
                 {"building": self._build, "crossing": self._cross, "kicking": self._kick}[self.phase]()
             self.effort += self.algorithm.ants / len(self.area)
             history[iteration] = self.cost
@@ -89,7 +106,8 @@ class FocusedColony(SearchingColony):
     def _new_member(self) -> Array:
         """One more initial member: a random greedy tour, after local search."""
         problem, generator = self.problem, self._generator()
-        path = self.population.new_tour(generator)
+        patched = self._may_patch and len(self.population.initial) % _MEMBERS_FOR_A_PATCHED == 1
+        path = self.population.improved(patched_tour(problem, generator), generator) if patched else self.population.new_tour(generator, self.round >= _FIRST_WITH_PENALTIES and len(self.population.initial) % 2 == 0)
         # Where the first attempt found no route, later ones would fail as slowly.
         promising = not problem.infeasible_cost <= self.cost < np.inf
         if promising and not problem.costs.symmetric and self._misses_edges(path):
@@ -99,6 +117,11 @@ class FocusedColony(SearchingColony):
             path = path if route is None else self.population.improved(route, generator)
         self.population.add_initial(path)
         return path
+
+    @property
+    def _may_patch(self) -> bool:
+        problem = self.problem
+        return not problem.symmetric and problem.infeasible_cost == np.inf and problem.cities in _PATCHED_SIZES
 
     def _misses_edges(self, path: Array) -> bool:
         limit = self.problem.infeasible_cost

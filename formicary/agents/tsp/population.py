@@ -1,5 +1,6 @@
 """A focused colony's population: whole tours that pass good edges to each other until they agree."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -11,10 +12,11 @@ from formicary.agents.tsp.eax import Crossover, Parents, cross_pairs, lay_tour
 from formicary.agents.tsp.greedy import greedy_tour
 from formicary.agents.tsp.links import links_of, path_of
 from formicary.agents.tsp.local_search import SMALLEST_SEARCH, Search, descend
+from formicary.agents.tsp.penalties import penalised
 from formicary.agents.tsp.tour import load, new_tour, unload
 from formicary.core.checks import Array, InputError
 from formicary.envs.problem import NONE
-from formicary.envs.tsp.costs import path_length
+from formicary.envs.tsp.costs import MATRIX, path_length
 from formicary.envs.tsp.neighbours import Neighbourhood
 from formicary.envs.tsp.rules import TourRules
 
@@ -56,17 +58,21 @@ class Population:
         for path in initial:
             self.add_initial(path)
 
-    def new_tour(self, generator: np.random.Generator) -> Array:
-        """A random greedy tour, after local search."""
-        return self.improved(greedy_tour(self._neighbourhood, self._rules, generator), generator)
+    @functools.cached_property
+    def _penalised(self) -> TourRules:
+        return self._rules if self._rules.costs.metric == MATRIX else penalised(self._rules)
 
-    def improved(self, path: Array, generator: np.random.Generator) -> Array:
+    def new_tour(self, generator: np.random.Generator, with_penalties: bool = False) -> Array:
+        """A random greedy tour, after local search."""
+        return self.improved(greedy_tour(self._neighbourhood, self._rules, generator), generator, with_penalties)
+
+    def improved(self, path: Array, generator: np.random.Generator, with_penalties: bool = False) -> Array:
         if self._cities >= SMALLEST_SEARCH:
             sweep = self._neighbourhood.sweep
             load(self._tour, path)
             # A search that starts at an edge which most members use almost always fails.
             order = np.roll(sweep, generator.integers(len(sweep)))
-            descend(self._rules, self._tour, self._search, self.common_edges(), order)
+            descend(self._penalised if with_penalties else self._rules, self._tour, self._search, self.common_edges(), order)
             unload(self._tour, path)
         return path
 

@@ -57,7 +57,7 @@ class WholeRound:
             return self._kicked(best, effort - _SET_UP)
         members = round((effort - _SET_UP - _KICKS) / _A_MEMBER)
         while len(population.initial) < members and not self._deadline.passed[0]:
-            population.add_initial(population.new_tour(self._generator))
+            population.add_initial(population.new_tour(self._generator, len(population.initial) % 2 == 1))
         return best if self._deadline.passed[0] else self._kicked(self._crossed(best), _KICKS)
 
     def _crossed(self, best: Array) -> Array:

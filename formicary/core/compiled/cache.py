@@ -13,6 +13,8 @@ from typing import Any
 import numba
 from numba.core import caching, serialize
 
+from formicary.core.compiled.ahead import wait_for
+
 logger = logging.getLogger("formicary")
 _PACKAGE = Path(__file__).parents[2]
 _DEFINES_KERNELS = re.compile(rb"^ *@(kernel|helper|routine|compiled_methods|compiled)\b", re.M)
@@ -40,6 +42,11 @@ def _is_built_in(kind: Any) -> bool:
 @functools.cache
 def _announce_compiling() -> None:
     logger.info("Compiling the kernels; later runs load them from the cache.")
+
+
+def is_cold() -> bool:
+    """Whether some kernel was not found in the cache."""
+    return _announce_compiling.cache_info().currsize > 0
 
 
 class _KernelFiles:
@@ -78,7 +85,11 @@ class KernelCache(caching.FunctionCache):
         self._cache_file = _KernelFiles(Path(self.cache_path, self._impl.filename_base))  # type: ignore[assignment]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        return super().load_overload(sig, target_context) if all(map(_is_built_in, sig)) else None
+        wait_for(self._py_func)
+        if not all(map(_is_built_in, sig)):
+            return None
+        # numba's own method first imports all that compiling needs, which takes longer than a small run.
+        return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         if all(map(_is_built_in, sig)):

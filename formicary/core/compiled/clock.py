@@ -1,9 +1,11 @@
 """A clock that stands still while kernels compile, and a deadline on it that kernels can see."""
 
+import contextlib
 import gc
 import math
 import threading
 import time
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -47,6 +49,15 @@ _compiling = _Stopwatch()
 
 def working_clock() -> float:
     return _compiling.time_outside()
+
+
+@contextlib.contextmanager
+def clock_stopped() -> Iterator[None]:
+    _compiling.on_start(None)
+    try:
+        yield
+    finally:
+        _compiling.on_end(None)
 
 
 def is_compiling() -> bool:

@@ -1,4 +1,4 @@
-"""The three kinds of compiled function. numba's private options appear only here."""
+"""The three kinds of compiled function. numba's private options appear only in this folder."""
 
 import functools
 import inspect
@@ -12,13 +12,20 @@ from numba.core.typing import templates
 from numba.extending import overload_method
 
 from formicary.core.compiled.cache import KernelCache
+from formicary.core.compiled.pipeline import Pipeline
+from formicary.core.registry import built_in
 
 # Without `_nrt=False`, each bundle of arrays passed to a helper costs 50 ns in reference counts.
 _COMMON: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
+def _pipeline_for(function: Callable[..., Any]) -> dict[str, Any]:
+    """A user's code may print or use Python objects, and so needs numba's own."""
+    return {"pipeline_class": Pipeline} if built_in(function) else {}
+
+
 def _compile[Function: Callable[..., Any]](function: Function, **options: Any) -> Any:
-    dispatcher = numba.njit(**options)(function)
+    dispatcher = numba.njit(**options, **_pipeline_for(function))(function)
     resolve = dispatcher.get_call_template
 
     def resolve_widened(args: Any, keywords: Any) -> Any:
@@ -91,7 +98,7 @@ def expose(bundle: type, name: str, method: Callable[..., Any], allocating: bool
 
     look_up.__signature__ = inspect.signature(method)  # type: ignore[attr-defined]
     _aliases[bundle, name] = alias = f"{name}#{len(_aliases)}"
-    options = {**_COMMON, "_nrt": allocating, "forceinline": not allocating}
+    options = {**_COMMON, "_nrt": allocating, "forceinline": not allocating, **_pipeline_for(method)}
     cast(Any, overload_method)(types.BaseNamedTuple, alias, strict=False, jit_options=options)(look_up)
 
 

@@ -1,7 +1,6 @@
 """Whether the loads of a map can be brought home."""
 
 import numpy as np
-from scipy import ndimage
 
 from formicary.core.checks import Array, InputError
 from formicary.envs.foraging.world import NEST
@@ -10,12 +9,16 @@ from formicary.envs.grid.rules import OPEN, WALL
 
 def _touches(mask: Array, height: int, width: int, outside: bool) -> Array:
     """By north-west corner, whether a rectangle covers any cell of the mask."""
+    from scipy import ndimage
+
     origin = (-(height // 2), -(width // 2))
     return ndimage.maximum_filter(mask, (height, width), mode="constant", cval=outside, origin=origin)
 
 
 def leads_home(cells: Array, height: int, width: int) -> Array:
     """By north-west corner, whether a load of this size can be moved from there onto a nest."""
+    from scipy import ndimage
+
     regions = ndimage.label(~_touches(cells == WALL, height, width, True))[0]
     return np.isin(regions, regions[_touches(cells >= NEST, height, width, False)]) & (regions > 0)
 

@@ -21,6 +21,7 @@ TSPLIB_PI = 3.141592
 TSPLIB_EARTH_RADIUS = 6378.388
 MEAN_EARTH_RADIUS = 6371.0088
 RESOLUTION = 1e-13  #: of a sum of lengths, as a share of its largest term
+NO_PENALTIES = np.zeros(0)
 
 
 class Costs(NamedTuple):
@@ -35,6 +36,7 @@ class Costs(NamedTuple):
     symmetric: bool
     tolerance: float  #: a gain no larger than this may be a rounding error
     ceiling: float  #: no entry of the matrix counts for more
+    penalties: Array = NO_PENALTIES  #: by city, added to each of its edges
 
 
 def norm_of(metric: int) -> float:
@@ -86,7 +88,7 @@ def _rare_distance(metric: int, x: float, y: float, z: float) -> float:
 
 
 @helper
-def distance(costs: Costs, a: int, b: int) -> float:
+def _plain_distance(costs: Costs, a: int, b: int) -> float:
     if a == costs.dummy or b == costs.dummy:
         return 0.0
     if costs.metric == MATRIX:
@@ -98,6 +100,12 @@ def distance(costs: Costs, a: int, b: int) -> float:
     if costs.metric == ROUNDED:
         return np.floor(straight + 0.5)
     return straight if costs.metric == EUCLIDEAN else np.ceil(straight)
+
+
+@helper
+def distance(costs: Costs, a: int, b: int) -> float:
+    plain, penalties = _plain_distance(costs, a, b), costs.penalties
+    return plain + (penalties[unsigned(a)] + penalties[unsigned(b)]) if len(penalties) else plain
 
 
 @helper

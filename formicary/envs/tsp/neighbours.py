@@ -7,6 +7,7 @@ import numpy as np
 
 from formicary.core.checks import Array, InputError
 from formicary.core.compiled import kernel, signed, unsigned
+from formicary.core.importing import imported
 from formicary.envs.problem import NONE
 from formicary.envs.tsp.costs import MATRIX, Costs, edge_lengths, norm_of, rising_order
 from formicary.envs.tsp.geometry import delaunay_edges, sweep_of
@@ -53,9 +54,8 @@ class Neighbourhood:
             if len(tails) * len(heads) <= _MOST_COMPARED:
                 gaps = np.linalg.norm(here.T.copy()[..., None] - there.T.copy()[:, None], norm, axis=0)
                 return heads[gaps.argsort(axis=1)[:, :count]]
-            from scipy.spatial import KDTree
-
-            return heads[KDTree(there, balanced_tree=False).query(here, np.arange(1, count + 1), p=norm)[1]]
+            tree = imported("scipy.spatial").KDTree(there, balanced_tree=False)
+            return heads[tree.query(here, np.arange(1, count + 1), p=norm)[1]]
         generator = np.random.default_rng(0)
         blocks = []
         for first in range(0, len(tails), _ROWS_AT_ONCE):
@@ -81,9 +81,7 @@ class Neighbourhood:
         points = _jittered(self.plane)
         if points.shape[1] == 2:
             return delaunay_edges(points, cities)
-        from scipy.spatial import Delaunay
-
-        offsets, heads = Delaunay(points[cities], qhull_options="QJ Q7").vertex_neighbor_vertices
+        offsets, heads = imported("scipy.spatial").Delaunay(points[cities], qhull_options="QJ Q7").vertex_neighbor_vertices
         return np.repeat(cities, np.diff(offsets)), cities[heads]
 
     def candidates(self, count: int, spread: bool, heat: Any = None) -> Array:

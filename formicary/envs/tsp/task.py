@@ -55,7 +55,7 @@ class _TourWorld(NamedTuple):
     def rules_of(self, lane: int) -> TourRules:
         rules, costs = self.template, self.template.costs
         points = self.points[min(lane, len(self.points) - 1)]
-        own = Costs(costs.metric, points, costs.matrix, costs.fixed, NONE, costs.symmetric, 0.0, np.inf)
+        own = Costs(costs.metric, points, costs.matrix, costs.fixed, NONE, costs.symmetric, 0.0, np.inf, costs.penalties)
         return TourRules(own, rules.candidates, rules.lengths, rules.ending, rules.forced, rules.tree)
 
     def take(self, lane: int, points: Array) -> None:
