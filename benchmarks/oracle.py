@@ -13,7 +13,12 @@ def _radians(degrees_and_minutes):
 def distance(problem, a, b):
     if problem.matrix is not None:
         return float(problem.matrix[a, b])
-    (ax, ay), (bx, by) = problem.coordinates[a].tolist(), problem.coordinates[b].tolist()
+    (ax, ay, *az), (bx, by, *bz) = problem.coordinates[a].tolist(), problem.coordinates[b].tolist()
+    gaps = [abs(ax - bx), abs(ay - by), abs(sum(az) - sum(bz))]
+    if problem.metric.endswith("manhattan"):
+        return int(sum(gaps) + 0.5) if problem.metric.startswith("rounded") else sum(gaps)
+    if problem.metric.endswith("chebyshev"):
+        return max(int(gap + 0.5) for gap in gaps) if problem.metric.startswith("rounded") else max(gaps)
     if problem.metric == "geo":
         q1 = math.cos(_radians(ay) - _radians(by))
         q2 = math.cos(_radians(ax) - _radians(bx))
@@ -25,7 +30,7 @@ def distance(problem, a, b):
         return (
             2 * 6371.0088 * math.asin(math.sqrt(math.sin(north / 2) ** 2 + rings * math.sin(east / 2) ** 2))
         )
-    squared = (ax - bx) ** 2 + (ay - by) ** 2
+    squared = sum(gap**2 for gap in gaps)
     if problem.metric == "att":
         exact = math.sqrt(squared / 10)
         return int(exact + 0.5) + (int(exact + 0.5) < exact)
@@ -39,6 +44,11 @@ def tour_length(problem, tour):
     tour = list(tour)
     assert sorted(tour) == list(range(problem.cities)), "not a tour"
     stops = tour if problem.open_path else tour + tour[:1]
+    if problem.fixed_edges is not None:
+        used = set(itertools.pairwise(stops))
+        if problem.matrix is None or (problem.matrix == problem.matrix.T).all():
+            used |= {(b, a) for a, b in used}
+        assert used >= set(map(tuple, problem.fixed_edges.tolist())), "a fixed edge is missing"
     return math.fsum(distance(problem, a, b) for a, b in zip(stops, stops[1:], strict=False))
 
 

@@ -15,7 +15,7 @@ from formicary.envs.registration import register_environment
 from formicary.envs.training.options import EnvironmentOptions, TrainingScore
 from formicary.envs.tsp.options import TourOptions, TourScore
 
-_ENVIRONMENTS = {
+ENVIRONMENTS = {
     "tsp": "formicary/TSP-v0",
     "cvrp": "formicary/CVRP-v0",
     "qap": "formicary/QAP-v0",
@@ -43,7 +43,7 @@ class Scores(
 
 
 def register_built_in() -> None:
-    for family, environment in _ENVIRONMENTS.items():
+    for family, environment in ENVIRONMENTS.items():
         registry.provided_by("family", f"formicary.envs.{family}.problem")
         registry.provided_by("algorithm", f"formicary.agents.{family}.algorithms")
         register_environment(environment, family)

@@ -95,7 +95,7 @@ class Terrain:
     twins: Array | None = (
         None  #: for each slot, that of the reverse edge, which shares its pheromone; or itself
     )
-    options_in_order: bool = False  #: whether the heuristic never rises from one option to the next
+    row_length: int = 0  #: if each place's options are so many slots in a row, which speeds up greedy choices
     candidates: Array | None = None  #: the lists that number the slots, if any; run files keep them
     pheromone: Array | None = None  #: with which each slot begins, in multiples of tau0
     forces_moves: bool = False  #: whether `fallback` may take moves that `Walk.allowed` does not show

@@ -9,7 +9,6 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from formicary.core import registry
 from formicary.core.checks import Array, PathLike
 from formicary.core.compiled.clock import Deadline, working_clock
 from formicary.core.options import options_of

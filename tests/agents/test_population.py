@@ -118,7 +118,7 @@ def test_a_population_stays_within_its_memory(room, most_members, monkeypatch):
 
 @pytest.mark.parametrize("damage", [lambda trails: trails + 1, np.zeros_like, lambda trails: trails[1:]])
 def test_a_damaged_population_is_refused(damage):
-    colony = formicary.make_colony("garden", "focused")
+    colony = formicary.make_colony("garden", "focused", ants=1000)
     colony.iterate(2)
     state = colony.state()
     with pytest.raises(formicary.InputError):

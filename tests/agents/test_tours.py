@@ -184,7 +184,7 @@ def test_a_migrant_or_a_policy_of_the_wrong_shape_is_refused():
         formicary.load("rooms").policy_costs(np.zeros(20 * 29, int))
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "great-circle"])
+@pytest.mark.parametrize("metric", ["euclidean", "great-circle", "manhattan", "chebyshev"])
 @pytest.mark.parametrize("cities", [5, 17, 300])
 @pytest.mark.parametrize("fewest_for_boxes", [0, 1000])
 def test_an_ant_without_open_candidates_goes_to_the_nearest_open_city(

@@ -14,7 +14,10 @@ import pytest
 from packaging.requirements import Requirement
 
 import formicary
-from tests.support import ROOT
+from formicary.agents.options import AlgorithmOptions
+from formicary.core import registry
+from formicary.core.options import options_of
+from tests.support import ROOT, cli
 
 
 @formicary.compiled_methods
@@ -113,3 +116,24 @@ def test_only_a_tested_numba_is_allowed():
     allowed = next(each.specifier for each in listed if each.name == "numba")
     assert numba.__version__ in allowed
     assert f"{numba.version_info.major}.{numba.version_info.minor + 1}" not in allowed
+
+
+def test_a_small_run_imports_neither_scipy_nor_numbas_compiler_nor_other_families():
+    program = "import sys, formicary; formicary.solve('garden'); print(*sys.modules)"
+    formicary.solve("garden")
+    loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+    assert "formicary.agents.tsp.focused" in loaded
+    assert not loaded & {"scipy.sparse", "scipy.spatial", "numba.np.arraymath", "formicary.agents.cvrp"}
+
+
+def test_built_in_algorithms_have_only_options_that_are_known_without_importing_them():
+    for _, kind in registry.classes("algorithm"):
+        if registry.built_in(kind):
+            assert options_of(kind).keys() <= options_of(AlgorithmOptions).keys()
+
+
+def test_compile_fills_an_empty_cache(monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(Path("cache").resolve()))
+    cli("compile", "grid", "--algorithm", "q-learning")
+    assert "Compiling" not in cli("run", "grid", "--algorithm", "q-learning", "--iterations", 2).stderr
+    assert list(Path("cache").rglob("*.nbc"))

@@ -100,7 +100,7 @@ def test_a_stored_zero_is_a_free_edge_and_a_triangle_is_mirrored():
     ("source", "message"),
     [
         (np.triu(np.arange(16).reshape(4, 4), 1), "one side of the diagonal"),
-        (np.random.default_rng(0).random((6, 3)), "third coordinate"),
+        (np.random.default_rng(0).random((6, 4)), "expected points"),
         (pandas.DataFrame({"x": [1, 2], "y": [3, np.nan]}), "row 2, column 'y'"),
         (pandas.DataFrame({"x": [1, 2], "y": [3, 4], "z": [5, 6]}), "'z'"),
         (np.ma.masked_equal([[1, 2], [3, 0], [5, 6]], 0), "square matrix"),

@@ -9,7 +9,7 @@ from benchmarks import oracle
 from formicary import InputError, data
 from formicary.envs.formats import files
 from formicary.envs.tsp.costs import edge_lengths
-from tests.support import CASES, third_party
+from tests.support import CASES, read, third_party
 
 
 def test_every_instance_loads_and_every_optimal_tour_has_its_published_length():
@@ -25,9 +25,21 @@ def test_every_instance_loads_and_every_optimal_tour_has_its_published_length():
     assert tours == len(list(folder.glob("*.tour")))
 
 
-def test_a_fixed_edge_is_refused_by_name():
-    with pytest.raises(InputError, match=r"linhp318.*fixed edge 1-214"):
-        formicary.load(third_party("linhp318"))
+def test_linhp318_is_solved_with_its_fixed_edge():
+    problem = formicary.load(third_party("linhp318"))
+    result = formicary.solve(problem, colonies=1, target=problem.optimum, iterations=100)
+    # TSPLIB gives the length of the path that is left without that edge.
+    assert oracle.tour_length(problem, result.tour) - oracle.distance(problem, 0, 213) == 41345
+
+
+@pytest.mark.parametrize(
+    ("kind", "length"),
+    [("EUC_3D", 13), ("MAN_3D", 20), ("MAX_3D", 12), ("MAN_2D", 8), ("MAX_2D", 4)],
+)
+def test_the_types_for_other_norms_and_for_space(kind, length):
+    rows = "1 0 0 0\n2 3.3 4.3 12" if "3D" in kind else "1 0 0\n2 3.3 4.3"
+    problem = read(f"DIMENSION: 2\nEDGE_WEIGHT_TYPE: {kind}\nNODE_COORD_SECTION\n{rows}\nEOF", ".tsp")
+    assert problem.legs([0, 1]).tolist() == [length] * 2
 
 
 @pytest.mark.parametrize("name", ["gr229", "gr137", "att48", "ulysses22"])

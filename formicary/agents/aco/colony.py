@@ -71,7 +71,8 @@ class AntColony(SteppingColony):
             tau0=0.0,
             unit=1.0,
             least_cost=1.0,
-            ceiling=np.zeros(1),
+            bounds=weights[:0],
+            row_length=terrain.row_length,
             by_walk=HeuristicByWalk(1.0, weights.copy()) if by_walk else FixedHeuristic(weights),
         )
         self.ants = Ants(
@@ -85,7 +86,6 @@ class AntColony(SteppingColony):
             q0=1.0,
             searched=not isinstance(self._search, NoSearch),
             learning=False,
-            ordered=False,
             stream=self.stream,
             sums=np.zeros(terrain.actions, np.float32),
             time_is_up=self.deadline.passed,
@@ -113,10 +113,9 @@ class AntColony(SteppingColony):
             least_cost=_ZERO_COST * cost,
             by_walk=trail.by_walk._replace(beta=algorithm.beta) if by_walk else trail.by_walk,
         )
-        ordered = (
-            self.terrain.options_in_order and algorithm.q0 > 0 and not (by_walk or algorithm.own_weights)
-        )
-        self.ants = self.ants._replace(q0=algorithm.q0, learning=True, ordered=ordered)
+        if trail.row_length and algorithm.q0 > 0 and not (by_walk or algorithm.own_weights):
+            self.trail = self.trail._replace(bounds=np.zeros_like(trail.weights))
+        self.ants = self.ants._replace(q0=algorithm.q0, learning=True)
         del self._parts
 
     @functools.cached_property
@@ -149,7 +148,7 @@ class AntColony(SteppingColony):
         if is_compiled(self.algorithm.choice_weights):
             return False
         weights = self.trail.weights
-        construction.weigh(self.trail, False)
+        construction.weigh(self.trail)
         self.algorithm.choice_weights(self.trail)
         weights[:] = np.fmin(np.fmax(weights, LEAST_WEIGHT), GREATEST_WEIGHT)
         return True

@@ -14,7 +14,6 @@ from formicary.agents.aco.trail import (
     WALKING,
     Ants,
     Trail,
-    allow_for,
     pheromone_factor,
 )
 from formicary.agents.aco.transition import Choice, bounded, chance_of, choose_next, power
@@ -96,15 +95,13 @@ class HeuristicByWalk(NamedTuple):
 
 
 @kernel
-def weigh(trail: Trail, ordered: bool) -> None:
+def weigh(trail: Trail) -> None:
     for slot in range(len(trail.weights)):
         trail.weights[slot] = bounded(pheromone_factor(trail, trail.pheromone[slot]) * trail.heuristic[slot])
-    trail.ceiling[0] = 0 if ordered else np.inf
-    if ordered:
-        highest = 0.0
-        for level in trail.pheromone:
-            highest = max(highest, level)
-        allow_for(trail, pheromone_factor(trail, highest))
+    for row in range(len(trail.bounds) // max(trail.row_length, 1)):
+        bound = np.float32(0)
+        for slot in range((row + 1) * trail.row_length - 1, row * trail.row_length - 1, -1):
+            trail.bounds[slot] = bound = max(bound, trail.weights[slot])
 
 
 @routine
@@ -113,7 +110,7 @@ def _begin_iteration(trail: Trail, ants: Ants, algorithm: Any, stale: bool) -> N
     for ant in range(len(ants.costs)):
         ants.costs[ant] = np.inf
     if stale:
-        weigh(trail, ants.ordered)
+        weigh(trail)
         if algorithm.own_weights and ants.learning:
             algorithm.choice_weights(trail)
             for slot in range(len(trail.weights)):
@@ -164,7 +161,7 @@ def retrace(rules: Rules, walk: Walk, ants: Ants, path: Array, strict: bool) -> 
 @helper
 def _decide(rules: Rules, walk: Walk, trail: Trail, ants: Ants) -> tuple[int, int]:
     trail.by_walk.weigh_options(rules, walk, trail.weights)
-    choice = Choice(trail.by_walk.present, ants.q0, ants.stream, ants.sums, trail.heuristic, trail.ceiling[0])
+    choice = Choice(trail.by_walk.present, ants.q0, ants.stream, ants.sums, trail.bounds)
     option = choose_next(rules, walk, choice)
     if option == NONE:
         return signed(rules.fallback(walk)), NONE

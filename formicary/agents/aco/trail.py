@@ -9,13 +9,12 @@ import numpy as np
 
 from formicary.agents.aco.transition import LEAST_WEIGHT, bounded, power
 from formicary.core.checks import Array
-from formicary.core.compiled import compiled_methods, helper, kernel, unsigned
+from formicary.core.compiled import compiled_methods, helper, kernel, signed, unsigned
 from formicary.envs.problem import NONE
 
 # Rows of `Ants.records` and entries of `Ants.record_costs`, which also holds the best of all.
 WALKING, ITERATION_BEST, RESTART_BEST, BEST = range(4)
 FINISHED, AGE, IDLE = range(3)  # entries of `Ants.counts`: walks of this iteration, and iterations
-_ROUNDING = 1.0001  #: keeps a bound on weights true after they are rounded to float32
 
 
 @kernel
@@ -49,7 +48,8 @@ class Trail(NamedTuple):
     tau0: float
     unit: float  #: one over the cost of a greedy walk
     least_cost: float  #: stands in for a cost of zero
-    ceiling: Array  #: one number, which no (tau / unit) ** alpha exceeds; infinite if that is of no use
+    bounds: Array  #: no weight from a slot to the end of its row is greater; empty if that is of no use
+    row_length: int
     by_walk: Any  #: brings in the part of the heuristic that depends on the walk
 
     def quality(self, cost: float) -> float:
@@ -69,9 +69,11 @@ class Trail(NamedTuple):
         level = self.pheromone[here] + rho * (target - self.pheromone[here])
         self.pheromone[here] = self.pheromone[back] = level
         factor = pheromone_factor(self, level)
-        allow_for(self, factor)
         self.weights[here] = bounded(factor * self.heuristic[here])
         self.weights[back] = bounded(factor * self.heuristic[back])
+        if len(self.bounds):
+            raise_bounds(self, signed(here))
+            raise_bounds(self, signed(back))
 
 
 @helper
@@ -80,8 +82,11 @@ def pheromone_factor(trail: Trail, level: float) -> float:
 
 
 @helper
-def allow_for(trail: Trail, factor: float) -> None:
-    trail.ceiling[0] = max(trail.ceiling[0], _ROUNDING * factor)
+def raise_bounds(trail: Trail, slot: int) -> None:
+    weight = trail.weights[unsigned(slot)]
+    if weight > trail.bounds[unsigned(slot)]:
+        for earlier in range(slot - slot % trail.row_length, slot + 1):
+            trail.bounds[earlier] = max(trail.bounds[earlier], weight)
 
 
 @compiled_methods
@@ -98,7 +103,6 @@ class Ants(NamedTuple):
     q0: float
     searched: bool  #: whether walks are improved by local search
     learning: bool  #: false for the one greedy walk that sets the scale of the pheromone
-    ordered: bool  #: whether the search for the greatest weight may end early
     stream: Array
     sums: Array
     time_is_up: Array

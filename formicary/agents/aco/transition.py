@@ -60,10 +60,7 @@ class Choice(NamedTuple):
     q0: float
     stream: Array
     sums: Array  #: work space, for each option
-    #: If the options come in order of falling `heuristic`, and no weight exceeds `ceiling` times that, the
-    #: search for the greatest ends early. An infinite ceiling turns that off.
-    heuristic: Array
-    ceiling: float
+    bounds: Array  #: as in `Trail`; by them the search for the greatest weight ends early
 
 
 @helper
@@ -72,7 +69,7 @@ def choose_next(rules: Rules, walk: Walk, choice: Choice) -> int:
 
     Returns -1 if no option is legal. The scans avoid branches, which no processor could predict.
     """
-    weights, q0, stream, sums, heuristic, ceiling = choice
+    weights, q0, stream, sums, bounds = choice
     options = rules.options(walk)
     if q0 > 0 and uniform(stream) < q0:
         # Positive floats order as their bits do, so one integer maximum also carries the option.
@@ -80,7 +77,7 @@ def choose_next(rules: Rules, walk: Walk, choice: Choice) -> int:
         for option in range(options):
             slot = unsigned(rules.slot(walk, option))
             # The bound is tested after four options and then every eight, since testing has its cost too.
-            if option & 7 == 4 and ceiling < np.inf and _bits(ceiling * heuristic[slot]) < best >> 32:
+            if option & 7 == 4 and len(bounds) and _bits(bounds[slot]) < best >> 32:
                 break
             allowed = walk.allowed[unsigned(rules.action(walk, option))]
             best = max(best, ((_bits(weights[slot]) << 32) - option) & -signed(allowed))

@@ -67,7 +67,8 @@ class Focused(Algorithm):
             )
         else:
             ants = min(
-                max(problem.cities, problem.cities**2 // 100), SERIES_KICKS * max(1, round(problem.cities / _CITIES_FOR_A_SERIES))
+                max(problem.cities, problem.cities**2 // 100),
+                SERIES_KICKS * max(1, round(problem.cities / _CITIES_FOR_A_SERIES)),
             )
         return dataclasses.replace(self, ants=self.ants or ants, area_size=size)
 
@@ -75,11 +76,13 @@ class Focused(Algorithm):
         cities = problem.cities
         if cities <= focused.MOST_CITIES:
             return {"iterations": 1}
-        # In ants: up to some seconds of work, and enough for a first round whatever the size and the colonies.
+        # In ants: some seconds of work at most, but a first round whatever the size and the colonies.
         easy = problem.symmetric and problem.infeasible_cost == math.inf
         budget = min(min(cities // 10 - 3 if easy else 100, 100) * cities, 600_000)
         first_round = max(5, 2 * len(colonies)) * cities
-        return {"iterations": max(7, math.ceil(max(budget, first_round) / sum(each.ants for each in colonies)))}
+        return {
+            "iterations": max(7, math.ceil(max(budget, first_round) / sum(each.ants for each in colonies)))
+        }
 
     def learner(self, context: Context) -> Learner:
         return (SweepingColony if self.area_size else focused.FocusedColony)(self, context)

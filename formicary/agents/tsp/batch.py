@@ -157,7 +157,9 @@ def _penalised(solver: Solver, given: Costs) -> tuple[TourRules, float, float]:
     _list_candidates(old, solver.ascent.alpha)
     tolerance = RESOLUTION * (longest + added)
     no_dummy: Any = None  # and not -1, so that the search is compiled without tests for one
-    costs = Costs(MATRIX, old.costs.points, matrix, old.costs.fixed, no_dummy, True, tolerance, np.inf, given.penalties)
+    costs = Costs(
+        MATRIX, old.costs.points, matrix, old.costs.fixed, no_dummy, True, tolerance, np.inf, given.penalties
+    )
     return TourRules(costs, old.candidates, old.lengths, old.ending, old.forced, old.tree), added, bound
 
 
@@ -168,7 +170,9 @@ def solve_each(
     """Each problem has the `costs`, but its own `points`."""
     winners = solver.winners
     for problem in range(len(points)):
-        given = Costs(costs.metric, points[problem], costs.matrix, costs.fixed, NONE, True, 0.0, np.inf, costs.penalties)
+        given = Costs(
+            costs.metric, points[problem], costs.matrix, costs.fixed, NONE, True, 0.0, np.inf, costs.penalties
+        )
         rules, added, bound = _penalised(solver, given)
         path, shortest, agreeing = paths[problem], np.inf, 0
         for word in range(4):

@@ -71,9 +71,7 @@ def way_on(along: Array, other: Array, symmetric: bool, city: int, side: int, ca
 
 
 @helper
-def trace_ab_cycle(
-    parent_a: Array, parent_b: Array, symmetric: bool, crossover: Crossover, city: int
-) -> int:
+def trace_ab_cycle(parent_a: Array, parent_b: Array, symmetric: bool, crossover: Crossover, city: int) -> int:
     """Draft the first AB-cycle that closes, and return how many edges it exchanges.
 
     Even steps go forth along parent A, and are REMOVED. Odd ones go back along parent B, and are ADDED.

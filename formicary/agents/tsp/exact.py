@@ -18,7 +18,9 @@ def shortest_route(problem: TSP) -> Array:
     partners = np.zeros_like(bits)  # by city, a set
     for tail, head in () if problem.fixed_edges is None else problem.fixed_edges:
         partners[[tail, head]] |= bits[[head, tail]]
-        lengths[head, tail] = lengths[head, tail] if problem.symmetric or len(cities) == 2 else np.inf
+        lengths[head, tail] = (
+            lengths[head, tail] if problem.symmetric or len(cities) + problem.open_path == 2 else np.inf
+        )
     # By a set of cities and one of them: the shortest path through the set that ends there.
     shortest = np.full((len(sets), len(cities)), np.inf)
     shortest[bits, cities] = 0 if first is None else np.where(cities == first, 0, np.inf)

@@ -23,10 +23,11 @@ from formicary.envs.tsp.problem import TSP
 
 _SETTLED = 0.2  #: a population has settled when no more than this share of crossovers changes it
 _MERGED = 8  #: the best tour then takes the good components of so many members, and of as many migrants
-_FIRST_WITH_BLOCKS, _MOST_WITHOUT_BLOCKS, _BLOCK_PASSES = 3, 1000, 4  # a round, cities, and at most
+_MOST_EASY_CITIES = 1000  #: with more, later rounds also use penalties and blocks
+_FIRST_WITH_PENALTIES, _FIRST_WITH_BLOCKS = 2, 3  # rounds
+_BLOCK_PASSES = 4
 _MEMBERS_FOR_A_PATCHED = 8
 _PATCHED_SIZES = range(50, 2000)  #: fewer cities do not repay importing SciPy, and the time grows as the cube
-_FIRST_WITH_PENALTIES = 2
 _STORED_NAMES = {"kicking_for": "raiding_for", "cities_built": "cities_laid"}
 
 
@@ -47,7 +48,9 @@ class FocusedColony(SearchingColony):
         self._free_edges = cities - sum(len(path) - 1 for path in self.problem.fixed_paths)
         self._search = new_search(given.local_search, cities, rules.costs.symmetric, self.deadline.passed)
         self._kicker = new_kicker(cities, self.stream, self.visits)
-        self._crossover = new_crossover(cities, self.stream, self.pheromone, self.visits, self.deadline.passed)
+        self._crossover = new_crossover(
+            cities, self.stream, self.pheromone, self.visits, self.deadline.passed
+        )
         self.population = Population(
             self.problem.neighbourhood, rules, self._search, self._crossover, bool(given.alpha)
         )
@@ -68,17 +71,18 @@ class FocusedColony(SearchingColony):
             return
         self.take(self._new_member())
         if self.problem.initial is not None:
-            given = self.population.improved(self.problem.solution_of(self.problem.initial), self._generator())
+            given = self.population.improved(
+                self.problem.solution_of(self.problem.initial), self._generator()
+            )
             self.take(self.merger.merge_tours([given, self.best]))
 
     def later_kernels(self) -> Sequence[Batch]:
         rules, tour, links = self.terrain.rules, self._tour, self.population.members
         parents = Parents(links, np.zeros(0), links, np.zeros((0, 2), np.int64))
         best, work = Solution(self.best, 0.0), Work(self.area, 0, 0.0)
-        return [
-            [(cross_pairs, (rules, tour, self._crossover, parents, True))],
-            [(kick_and_anneal, (rules, tour, self._search, self._kicker, best, work))],
-        ][: 2 * (not self._exact)]
+        crossing: Batch = [(cross_pairs, (rules, tour, self._crossover, parents, True))]
+        kicking: Batch = [(kick_and_anneal, (rules, tour, self._search, self._kicker, best, work))]
+        return [] if self._exact else [crossing, kicking]
 
     @property
     def phase(self) -> str:
@@ -103,11 +107,20 @@ class FocusedColony(SearchingColony):
         """It leaves the stream as it was, so looking at a colony does not change what follows."""
         return np.random.default_rng([*self.stream.tolist(), len(self.population.initial)])
 
+    def _reached(self, round_: int) -> bool:
+        return self.round >= round_ and self.problem.cities > _MOST_EASY_CITIES
+
     def _new_member(self) -> Array:
         """One more initial member: a random greedy tour, after local search."""
         problem, generator = self.problem, self._generator()
-        patched = self._may_patch and len(self.population.initial) % _MEMBERS_FOR_A_PATCHED == 1
-        path = self.population.improved(patched_tour(problem, generator), generator) if patched else self.population.new_tour(generator, self.round >= _FIRST_WITH_PENALTIES and len(self.population.initial) % 2 == 0)
+        number = len(self.population.initial)
+        if self._may_patch and number % _MEMBERS_FOR_A_PATCHED == 1:
+            path = self.population.improved(patched_tour(problem, generator), generator)
+        else:
+            # Penalties help on lattices and harm among clusters, so the population has both kinds.
+            path = self.population.new_tour(
+                generator, self._reached(_FIRST_WITH_PENALTIES) and not number % 2
+            )
         # Where the first attempt found no route, later ones would fail as slowly.
         promising = not problem.infeasible_cost <= self.cost < np.inf
         if promising and not problem.costs.symmetric and self._misses_edges(path):
@@ -121,7 +134,9 @@ class FocusedColony(SearchingColony):
     @property
     def _may_patch(self) -> bool:
         problem = self.problem
-        return not problem.symmetric and problem.infeasible_cost == np.inf and problem.cities in _PATCHED_SIZES
+        return (
+            not problem.symmetric and problem.infeasible_cost == np.inf and problem.cities in _PATCHED_SIZES
+        )
 
     def _misses_edges(self, path: Array) -> bool:
         limit = self.problem.infeasible_cost
@@ -147,7 +162,7 @@ class FocusedColony(SearchingColony):
             found = [*population.shortest(_MERGED), *map(path_of, population.migrants[:_MERGED])]
             self.take(self.merger.merge_tours([self.best, *found]))
             population.migrants = population.migrants[:0].copy()
-            if self.round >= _FIRST_WITH_BLOCKS and self.terrain.places > _MOST_WITHOUT_BLOCKS:
+            if self._reached(_FIRST_WITH_BLOCKS):
                 self.take(population.cross_by_blocks(self.best, self.merger, _BLOCK_PASSES))
             self.kicking_for = self._rounds.kick_iterations(self.round)
         elif population.lengths.min() < self.cost:

@@ -56,6 +56,8 @@ def greedy_tour(neighbourhood: Neighbourhood, rules: TourRules, generator: np.ra
         if 10 * joined < paths:  # all the ends want the same few cities
             neighbours *= 2
         paths -= joined
+        if paths == 1:
+            break
         loose = links[:cities] == NONE
         if costs.symmetric:
             loose[:] = loose.any(axis=1, keepdims=True)

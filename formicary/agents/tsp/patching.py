@@ -28,7 +28,9 @@ def patched_tour(problem: TSP, generator: np.random.Generator) -> Array:
     lengths[tails] = np.inf
     lengths[tails, costs.fixed[tails, FORTH]] = 0
     order, successors = generator.permutation(nodes), np.empty_like(nodes)  # the order breaks ties
-    successors[order] = order[imported("scipy.optimize").linear_sum_assignment(lengths[np.ix_(order, order)])[1]]
+    successors[order] = order[
+        imported("scipy.optimize").linear_sum_assignment(lengths[np.ix_(order, order)])[1]
+    ]
     while len(tour := _cycle(successors, int(order[0]))) < len(nodes):
         inside, outside = np.array(tour), np.setdiff1d(nodes, tour)
         present = lengths[nodes, successors]

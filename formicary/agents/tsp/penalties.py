@@ -13,6 +13,7 @@ from formicary.core.compiled import kernel, signed, unsigned
 from formicary.envs.problem import NONE
 from formicary.envs.tsp.costs import edge_lengths
 from formicary.envs.tsp.fixed_edges import FORTH
+from formicary.envs.tsp.neighbours import nearest_first
 from formicary.envs.tsp.rules import TourRules
 
 _STEPS, _FIRST_STEP, _LAST_STEP = 100, 0.2, 0.005  # in distances to a city's near neighbours
@@ -63,7 +64,12 @@ def _count_degrees(ends: Array, plain: Array, penalties: Array, forest: _Forest,
         kept = unsigned(0)
         for edge in range(count):
             a, b = labels[edges[edge, 0], 2], labels[edges[edge, 1], 2]
-            edges[kept, 0], edges[kept, 1], edges[kept, 2], edges[kept, 3] = a, b, edges[edge, 2], edges[edge, 3]
+            edges[kept, 0], edges[kept, 1], edges[kept, 2], edges[kept, 3] = (
+                a,
+                b,
+                edges[edge, 2],
+                edges[edge, 3],
+            )
             lengths[kept] = lengths[edge]
             kept += unsigned(a != b)
         count, trees = signed(kept), merged
@@ -91,7 +97,5 @@ def penalised(rules: TourRules) -> TourRules:
         direction += (1 - _MOMENTUM) * (excess - direction)
         penalties += step * scales * direction
     costs = costs._replace(penalties=penalties - penalties.min())
-    lengths = edge_lengths(costs, tails, heads)
-    ranks = lengths.argsort(axis=1, kind="stable")
-    candidates, lengths = (np.take_along_axis(each, ranks, 1) for each in (rules.candidates, lengths))
+    candidates, lengths = nearest_first(costs, rules.candidates)
     return rules._replace(costs=costs, candidates=candidates, lengths=lengths)

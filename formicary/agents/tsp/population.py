@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from formicary.agents.tsp.blocks import offspring_by_blocks
-from formicary.agents.tsp.partition_crossover import Merger
 from formicary.agents.tsp.eax import Crossover, Parents, cross_pairs, lay_tour
 from formicary.agents.tsp.greedy import greedy_tour
 from formicary.agents.tsp.links import links_of, path_of
 from formicary.agents.tsp.local_search import SMALLEST_SEARCH, Search, descend
+from formicary.agents.tsp.partition_crossover import Merger
 from formicary.agents.tsp.penalties import penalised
 from formicary.agents.tsp.tour import load, new_tour, unload
 from formicary.core.checks import Array, InputError
@@ -64,7 +64,9 @@ class Population:
 
     def new_tour(self, generator: np.random.Generator, with_penalties: bool = False) -> Array:
         """A random greedy tour, after local search."""
-        return self.improved(greedy_tour(self._neighbourhood, self._rules, generator), generator, with_penalties)
+        return self.improved(
+            greedy_tour(self._neighbourhood, self._rules, generator), generator, with_penalties
+        )
 
     def improved(self, path: Array, generator: np.random.Generator, with_penalties: bool = False) -> Array:
         if self._cities >= SMALLEST_SEARCH:
@@ -72,7 +74,13 @@ class Population:
             load(self._tour, path)
             # A search that starts at an edge which most members use almost always fails.
             order = np.roll(sweep, generator.integers(len(sweep)))
-            descend(self._penalised if with_penalties else self._rules, self._tour, self._search, self.common_edges(), order)
+            descend(
+                self._penalised if with_penalties else self._rules,
+                self._tour,
+                self._search,
+                self.common_edges(),
+                order,
+            )
             unload(self._tour, path)
         return path
 

@@ -9,7 +9,7 @@ from formicary.envs.problem import NONE
 from formicary.envs.tsp.costs import MATRIX, Costs
 from formicary.envs.tsp.fixed_edges import BACK, FORTH, NO_LINKS
 from formicary.envs.tsp.kd_tree import KDTree
-from formicary.envs.tsp.neighbours import Neighbourhood
+from formicary.envs.tsp.neighbours import Neighbourhood, nearest_first
 from formicary.envs.tsp.rules import TourRules
 
 
@@ -46,11 +46,11 @@ class Subproblem:
         fixed[tails, FORTH], fixed[heads, BACK] = heads, tails
         real = self.cities[self.cities != costs.dummy]
         own = _costs_among(costs, real, fixed)
-        self.neighbourhood = Neighbourhood(own, None if whole.plane is None else whole.plane.take(real, axis=0))
-        edges = self.neighbourhood.edges(self.neighbourhood.candidates(candidates, spread=True))
-        self.rules = TourRules(
-            own, edges.heads, edges.lengths, np.zeros(0, np.int32), NO_LINKS, KDTree.blank()
+        self.neighbourhood = Neighbourhood(
+            own, None if whole.plane is None else whole.plane.take(real, axis=0)
         )
+        heads, lengths = nearest_first(own, self.neighbourhood.candidates(candidates, spread=True))
+        self.rules = TourRules(own, heads, lengths, np.zeros(0, np.int32), NO_LINKS, KDTree.blank())
 
     @classmethod
     def of(cls, whole: Neighbourhood, path: Array, steps: Array, candidates: int) -> Subproblem | None:

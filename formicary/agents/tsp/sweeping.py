@@ -32,16 +32,22 @@ class Coverage(NamedTuple):
 
 def planned_effort(sweep: int) -> float:
     """In ants for each city."""
-    return (
-        min(USUAL_EFFORT * _GROWTH ** min(sweep - 1, 20), _MOST_EFFORT) if sweep > 0 else LEAST_EFFORT
-    )
+    return min(USUAL_EFFORT * _GROWTH ** min(sweep - 1, 20), _MOST_EFFORT) if sweep > 0 else LEAST_EFFORT
 
 
 class SweepingColony(SearchingColony):
     """A subproblem has a core of the cities that the fewest sweeps have passed, and a margin, since the
     cities at its border cannot change freely. Both lie within the colony's area."""
 
-    saved = (*SearchingColony.saved, "sweeps", "latest_sweep", "clustered", "ants_left", "ants_since", "iterations_since")
+    saved = (
+        *SearchingColony.saved,
+        "sweeps",
+        "latest_sweep",
+        "clustered",
+        "ants_left",
+        "ants_since",
+        "iterations_since",
+    )
     problem: TSP
 
     def prepare(self) -> None:
@@ -103,22 +109,24 @@ class SweepingColony(SearchingColony):
         return min(2 * self.algorithm.area_size, len(self.area)) // 3 * self.clustered
 
     def _effort(self, sweep: int) -> float:
-        """A sweep that will be the last is fitted to the time left. The first is always as quick as can be."""
+        """A sweep that will be the last is fitted to the time left, unless it is the first."""
         colonies, planned = len(self.sweeps) / len(self.area), planned_effort(sweep)
         behind = np.count_nonzero(self.sweeps <= sweep) + self._outskirts_size * colonies
         ants = self.ants_left * colonies / _WITH_MARGINS
-        if not sweep or ants > planned * behind + _WORTH_A_SWEEP * planned_effort(sweep + 1) * len(self.sweeps):
+        if not sweep or ants > planned * behind + _WORTH_A_SWEEP * planned_effort(sweep + 1) * len(
+            self.sweeps
+        ):
             return planned
         return float(np.clip(ants / behind, LEAST_EFFORT, 2 * planned))
 
     def _work_on_area(self) -> None:
         own, generator, share_left = self._mask(self.area), self.generator(), 1.0
-        inland = self._inland(own)
+        inland, first_iteration = self._inland(own), not self.solutions
         while share_left > 0 and len(inland) and not self.deadline.passed[0]:
             passed = self.sweeps[inland]
             sweep = int(passed.min())
             begins = sweep > self.latest_sweep
-            if begins and share_left < 1 and not self.latest_sweep:
+            if begins and first_iteration:
                 break  # for a forecast, and so that the first tour is soon known
             if begins and not self.latest_sweep:
                 lengths = np.sort(edge_lengths(self.problem.costs, self.best[:-1], self.best[1:]))
@@ -127,10 +135,14 @@ class SweepingColony(SearchingColony):
             # Larger rounds take longer iterations, so that their subproblems need not shrink.
             cities_in_iteration = self.algorithm.ants / min(effort, USUAL_EFFORT)
             if begins and sweep > 1 and self._outskirts_size:
-                effort = max(min(planned_effort(sweep - 1), self.ants_left / self._outskirts_size), CROSSING_EFFORT)
+                effort = max(
+                    min(planned_effort(sweep - 1), self.ants_left / self._outskirts_size), CROSSING_EFFORT
+                )
                 inside = self._mask(self._outskirts())
             else:
-                size = min(max(int(share_left * cities_in_iteration), FEWEST_CITIES), self.algorithm.area_size)
+                size = min(
+                    max(int(share_left * cities_in_iteration), FEWEST_CITIES), self.algorithm.area_size
+                )
                 behind = inland[passed == sweep][: _CELLS_IN_SIGHT * size]
                 core = behind[first_cell(self.problem.spots(behind, generator), size, generator)]
                 inside = self._with_margin(core, _MARGIN if effort >= CROSSING_EFFORT else _NARROW_MARGIN)
@@ -144,7 +156,9 @@ class SweepingColony(SearchingColony):
         self.iterations_since += 1
         self.take(self.best)
 
-    def _improve(self, inside: Array, own: Array, effort: float | None, generator: np.random.Generator) -> int:
+    def _improve(
+        self, inside: Array, own: Array, effort: float | None, generator: np.random.Generator
+    ) -> int:
         """Without an `effort` it gets a first tour. Return how many cities the subproblem had."""
         along = inside[self.best]
         steps = np.flatnonzero(along[:-1] | along[1:])

@@ -63,7 +63,9 @@ class WholeRound:
     def _crossed(self, best: Array) -> Array:
         population = self._population
         population.open(best)
-        crossovers = max(_FEWEST_CROSSOVERS, population.members[..., 0].size // _MEMBER_CITIES_FOR_A_CROSSOVER)
+        crossovers = max(
+            _FEWEST_CROSSOVERS, population.members[..., 0].size // _MEMBER_CITIES_FOR_A_CROSSOVER
+        )
         while population.cross(crossovers, self._generator) > _SETTLED:
             pass
         best = self._merger.merge_tours([best, *population.shortest(_MERGED)])

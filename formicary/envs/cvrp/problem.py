@@ -151,7 +151,7 @@ class CVRP(Problem):
             memory=WAITING + self.stops.cities,
             places=self.stops.cities,
             twins=edges.reverse,
-            options_in_order=True,
+            row_length=edges.heads.shape[1],
             candidates=edges.heads,
         )
 

@@ -57,6 +57,23 @@ def _from(points: Array, origin: int, point: int) -> tuple[float, float]:
 
 
 @helper
+def _turn(points: Array, origin: int, a: int, b: int) -> float:
+    """Positive if the three run anticlockwise."""
+    (ax, ay), (bx, by) = _from(points, origin, a), _from(points, origin, b)
+    return ax * by - ay * bx
+
+
+@helper
+def _should_flip(points: Array, a: int, b: int, c: int, new: int) -> bool:
+    """Whether the new point is in the circle through a, c and b. Beside points that nearly coincide rounding
+    decides that, so the two triangles must also make a convex shape."""
+    (ax, ay), (bx, by), (cx, cy) = _from(points, new, a), _from(points, new, b), _from(points, new, c)
+    before, after = _turn(points, new, a, c), _turn(points, new, c, b)
+    inside = (ax * ax + ay * ay) * after + (bx * bx + by * by) * before
+    return inside > (cx * cx + cy * cy) * _turn(points, new, a, b) and before > 0 and after > 0
+
+
+@helper
 def _after(edge: int) -> int:
     return edge - 2 if edge & 3 == 2 else edge + 1
 
@@ -81,9 +98,7 @@ def _triangulate(points: Array, tails: Array, twins: Array, waiting: Array) -> N
     for point in range(3, len(points)):
         edge, passed = used - 4, 0
         for _ in range(3 * used):  # walk towards the point, until it is left of three edges in a row
-            ax, ay = _from(points, point, tails[edge])
-            bx, by = _from(points, point, tails[_after(edge)])
-            beyond = ax * by < ay * bx and twins[edge] != NONE
+            beyond = _turn(points, point, tails[edge], tails[_after(edge)]) < 0 and twins[edge] != NONE
             edge, passed = _after(signed(twins[edge]) if beyond else edge), 1 if beyond else passed + 1
             if passed == 3:
                 break
@@ -105,13 +120,7 @@ def _triangulate(points: Array, tails: Array, twins: Array, waiting: Array) -> N
                 continue
             second, other = _after(twin), twin & ~3
             a, b, c = signed(tails[own]), signed(tails[own + 1]), signed(tails[_after(second)])
-            (ax, ay), (bx, by), (cx, cy) = (
-                _from(points, point, a),
-                _from(points, point, b),
-                _from(points, point, c),
-            )
-            inside = (ax * ax + ay * ay) * (cx * by - cy * bx) + (bx * bx + by * by) * (ax * cy - ay * cx)
-            if inside > (cx * cx + cy * cy) * (ax * by - ay * bx) and c != point:
+            if _should_flip(points, a, b, c, point):
                 left, right, spoke = twins[second], twins[_after(second)], twins[own + 1]
                 _lay_triangle(tails, twins, own, (a, c, point), left)
                 _lay_triangle(tails, twins, other, (c, b, point), right)

@@ -50,7 +50,11 @@ class Neighbourhood:
         """For each of `tails`, the `count` nearest of `heads`; a city may be its own nearest."""
         count = min(count, len(heads))
         if self.costs.metric != MATRIX:
-            here, there, norm = self._points.take(tails, axis=0), self._points.take(heads, axis=0), norm_of(self.costs.metric)
+            here, there, norm = (
+                self._points.take(tails, axis=0),
+                self._points.take(heads, axis=0),
+                norm_of(self.costs.metric),
+            )
             if len(tails) * len(heads) <= _MOST_COMPARED:
                 gaps = np.linalg.norm(here.T.copy()[..., None] - there.T.copy()[:, None], norm, axis=0)
                 return heads[gaps.argsort(axis=1)[:, :count]]
@@ -81,7 +85,9 @@ class Neighbourhood:
         points = _jittered(self.plane)
         if points.shape[1] == 2:
             return delaunay_edges(points, cities)
-        offsets, heads = imported("scipy.spatial").Delaunay(points[cities], qhull_options="QJ Q7").vertex_neighbor_vertices
+        offsets, heads = (
+            imported("scipy.spatial").Delaunay(points[cities], qhull_options="QJ Q7").vertex_neighbor_vertices
+        )
         return np.repeat(cities, np.diff(offsets)), cities[heads]
 
     def candidates(self, count: int, spread: bool, heat: Any = None) -> Array:
@@ -125,18 +131,21 @@ class Neighbourhood:
         fits = chosen.shape[:-1] == (len(tails),) and 0 <= chosen.min() <= chosen.max() < len(tails)
         if not fits or (len(tails) > 1 and (chosen == tails).any()):
             raise InputError("the saved candidates do not fit their problem")
-        lengths = edge_lengths(self.costs, tails, chosen)
-        ranks = lengths.argsort(axis=1, kind="stable")
-        heads, lengths = (
-            np.take_along_axis(chosen, ranks, 1).astype(np.uint32),
-            np.take_along_axis(lengths, ranks, 1),
-        )
+        heads, lengths = nearest_first(self.costs, chosen)
         reverse = np.arange(heads.size, dtype=np.uint32)
         if self.costs.symmetric:
             _find_reverse_edges(heads, lengths, reverse)
         # 1/d, scaled within each row, which leaves every choice as it was and never overflows.
         softened = np.maximum(lengths, 1e-3 * (np.median(lengths) or lengths.mean()) or 1.0)
         return CandidateEdges(heads, lengths, reverse, softened[:, :1] / softened)
+
+
+def nearest_first(costs: Costs, candidates: Array) -> tuple[Array, Array]:
+    """The rows in order, and their lengths."""
+    rows = np.arange(len(candidates))[:, None]
+    lengths = edge_lengths(costs, rows, candidates)
+    slots = lengths.argsort(axis=1, kind="stable") + rows * candidates.shape[1]
+    return candidates.take(slots).astype(np.uint32), lengths.take(slots)
 
 
 def _jittered(points: Array) -> Array:

@@ -293,7 +293,7 @@ class TSP(Problem):
             memory=tree.memory_needed(size),
             places=size,
             twins=reverse,
-            options_in_order=self.heuristic is None,
+            row_length=chosen.shape[1],
             candidates=chosen,
             pheromone=pheromone,
             forces_moves=len(forced) > 0,

@@ -92,7 +92,17 @@ def within(rules: TourRules, length: float) -> TourRules:
     """
     old, ceiling = rules.costs, 2 * length if length > 0 else rules.costs.ceiling
     tolerance = min(old.tolerance, RESOLUTION * ceiling)
-    costs = Costs(old.metric, old.points, old.matrix, old.fixed, old.dummy, old.symmetric, tolerance, ceiling, old.penalties)
+    costs = Costs(
+        old.metric,
+        old.points,
+        old.matrix,
+        old.fixed,
+        old.dummy,
+        old.symmetric,
+        tolerance,
+        ceiling,
+        old.penalties,
+    )
     return TourRules(costs, rules.candidates, rules.lengths, rules.ending, rules.forced, rules.tree)
 
 

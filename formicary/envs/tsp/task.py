@@ -55,7 +55,17 @@ class _TourWorld(NamedTuple):
     def rules_of(self, lane: int) -> TourRules:
         rules, costs = self.template, self.template.costs
         points = self.points[min(lane, len(self.points) - 1)]
-        own = Costs(costs.metric, points, costs.matrix, costs.fixed, NONE, costs.symmetric, 0.0, np.inf, costs.penalties)
+        own = Costs(
+            costs.metric,
+            points,
+            costs.matrix,
+            costs.fixed,
+            NONE,
+            costs.symmetric,
+            0.0,
+            np.inf,
+            costs.penalties,
+        )
         return TourRules(own, rules.candidates, rules.lengths, rules.ending, rules.forced, rules.tree)
 
     def take(self, lane: int, points: Array) -> None:
@@ -150,7 +160,9 @@ class TourTask(Task):
         model = load(problem, distance=distance)
         if not isinstance(model, TSP) or model.open_path:
             raise InputError(f"this environment needs a TSP whose tours are closed, not {model!r}")
-        if model.fixed_edges is not None or (model.matrix is None and np.size(model.coordinates) > 2 * model.cities):
+        if model.fixed_edges is not None or (
+            model.matrix is None and model.costs.points.shape[1] > 2 + model.geographic
+        ):
             raise InputError(
                 f"this environment takes neither fixed edges nor a third coordinate, as in {model!r}"
             )

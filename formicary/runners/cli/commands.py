@@ -169,6 +169,19 @@ def download(names: tuple[str, ...]) -> None:
         say(str(path), error=False)
 
 
+@commands.command("compile")
+@click.argument("families", metavar="[FAMILY]...", nargs=-1)
+@click.option(
+    "--algorithm", "algorithms", multiple=True, metavar="NAME", help="In place of the defaults. Repeatable."
+)
+def compile_(families: tuple[str, ...], algorithms: tuple[str, ...]) -> None:
+    """Compile ahead of time, on all cores: each family's default algorithm and its environment."""
+    from formicary.runners.warming import compile_kernels
+
+    compile_kernels(families, algorithms)
+    say("The kernels are in the cache.")
+
+
 def main() -> None:
     # Imports make very many objects that all stay. Searching them for garbage would be much of a short run.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)

@@ -16,7 +16,7 @@ from formicary.envs.problem import Problem
 from formicary.runners.run import Checkpoint
 from formicary.sync.protocols import Progress
 
-FORMAT, VERSION = "formicary run", 4
+FORMAT, VERSION = "formicary run", 5
 _CHUNK = 1 << 17
 _KIND = "kind of problem"
 
