@@ -26,7 +26,7 @@ from formicary.runners.transport import Threads
 
 ANTS, CANDIDATES = 25, 20
 RHO_AND_Q0 = {"acs": (0.1, 0.9), "as": (0.5, 0), "mmas": (0.02, 0)}
-ITERATIONS = {"st70": 4000, "pcb442": 800, "pr2392": 100}
+ITERATIONS = {"kroA100": 3000, "d198": 1500, "pcb442": 800, "rat783": 400, "pr2392": 100}
 
 
 @remembered
@@ -55,7 +55,7 @@ def tours():
             (algorithm, name)
             for algorithm in RHO_AND_Q0
             for name in ITERATIONS
-            if algorithm == "acs" or name != "st70"
+            if algorithm == "acs" or name in ("pcb442", "pr2392")
         ]
         header = ["Algorithm", "Instance", "Tours/s", "ACOTSP", "Ratio", "Gap %", "ACOTSP"]
         table("Tours a second, without local search", header, (row(*case) for case in cases))

@@ -80,7 +80,7 @@ def lkh(name, seed, seconds, candidates="DELAUNAY"):
         "CANDIDATE_SET_TYPE": candidates if problem_called(name).matrix is None else "ALPHA",
         "INITIAL_TOUR_ALGORITHM": "GREEDY" if candidates == "POPMUSIC" else "WALK",
         "OPTIMUM": int(problem_called(name).optimum),
-        "INITIAL_PERIOD": 100,
+        **({} if candidates == "ALPHA" else {"INITIAL_PERIOD": 100}),
         "MAX_TRIALS": 10**6,
         "RUNS": 1,
         "SEED": seed,

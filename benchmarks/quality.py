@@ -62,18 +62,6 @@ def beside_peers():
     table("Percent above the optimum, on one core", header, (row for name in HEADLINE for row in rows(name)))
 
 
-def stalling():
-    """Beside LKH on the two kinds of instance where the colonies stall: a lattice, and many equal costs."""
-
-    def row(name):
-        ours, theirs = _one_colony(name), _lkh(name)
-        return name, *(mean_gap(name, runs, seconds) for runs in (ours, theirs) for seconds in (1, 10))
-
-    if peers.available("LKH"):
-        header = ["Instance", "Formicary 1 s", "10 s", "LKH 1 s", "10 s"]
-        table("Percent above the optimum, on one core", header, map(row, ("u2319", "rbg358")))
-
-
 def _gaps(suffix, fewest, most, seconds):
     """By instance and seed. A run that has the optimum could not change, so it is stopped there."""
     rows = [
@@ -162,4 +150,4 @@ def maps():
 
 
 if __name__ == "__main__":
-    run_parts(beside_peers, stalling, small, asymmetric, large, huge, maps)
+    run_parts(beside_peers, small, asymmetric, large, huge, maps)

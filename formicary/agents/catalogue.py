@@ -91,7 +91,10 @@ def make_algorithm(problem: Problem, settings: Mapping[str, Any]) -> Algorithm:
 def complete(problem: Problem, wishes: Sequence[Mapping[str, Any]]) -> tuple[Algorithm, ...]:
     """Each colony's algorithm. A parameter that no colony would use is an error."""
     distinct = {repr(own): own for own in wishes}
-    made = {key: make_algorithm(problem, own).completed(problem) for key, own in distinct.items()}
+    made = {
+        key: make_algorithm(problem, own).among(problem, len(wishes)).completed(problem)
+        for key, own in distinct.items()
+    }
     used = [settings_of(algorithm) for algorithm in made.values()]
     algorithms = " or ".join(sorted({each["algorithm"] for each in used}))
     if unused := {name for own in wishes for name in own}.difference(*used):

@@ -52,6 +52,10 @@ class Algorithm(ABC):
     def suits(cls, problem: Problem) -> bool:
         return True
 
+    def among(self, problem: Any, colonies: int) -> Self:
+        """With any defaults that depend on the number of colonies. It is called before `completed`."""
+        return self
+
     def completed(self, problem: Any) -> Self:
         """With the defaults that depend on the problem or on other fields."""
         return self

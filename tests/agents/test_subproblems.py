@@ -20,6 +20,7 @@ from formicary.agents.tsp.subproblem import Subproblem
 from formicary.core.compiled.randomness import new_stream
 from formicary.envs.tsp.costs import edge_lengths, path_length
 from formicary.envs.tsp.geometry import delaunay_edges, sweep_of
+from formicary.runners.config import configure
 from formicary.runners.run import Run
 from formicary.runners.transport import Threads
 from tests.agents.test_fixed_edges import ROUTES, checked_length, planted
@@ -83,16 +84,21 @@ def test_sweeping_colonies_give_a_route_and_go_on_alike_when_restored(kind, rout
         restored.restore(checkpoint)
     colony = unbroken.colonies[1]
     assert checked_length(problem, problem.route(colony.best)) == pytest.approx(colony.cost)
-    assert colony.latest_sweep > 0
+    assert colony.sweep > 0
 
 
 def test_areas_divide_the_work_and_come_close_to_the_optimum():
-    options = {"colonies": 4, "area_size": 600, "iterations": 5}
-    divided, undivided = (
-        formicary.solve(third_party("pr2392"), sync=sync, **options).gap
-        for sync in ("aoe-areas", "aoe-areas:areas")
+    problem = third_party("fnl4461")
+    alone, divided = (
+        formicary.solve(problem, colonies=count, area_size=1200, iterations=4).gap for count in (1, 2)
     )
-    assert divided < min(0.3, undivided / 1.5)
+    assert divided < min(0.3, alone / 1.5)
+
+
+def test_subproblems_are_the_default_only_for_large_areas():
+    points = random_tsp("points", 13_000, 0)
+    sizes = [configure(points, {"colonies": count}, 1).colonies[0].area_size for count in (1, 5, 6)]
+    assert sizes == [8000, 8000, None]
 
 
 def test_a_run_that_followed_the_clock_replays_exactly():

@@ -19,6 +19,7 @@ from formicary.envs.problem import Problem
 from formicary.envs.tsp.problem import TSP
 
 _MOST_CITIES_AT_ONCE, _AREA_SIZE = 12_000, 8000
+_SMALLEST_AREA = 2500  #: a smaller one is mostly border, and the colonies do better with one population
 # More cities make a sync dearer, and so ask for longer iterations.
 _CITIES_FOR_A_SERIES, _CITIES_FOR_AN_AREA = 12_000, 1_000_000
 
@@ -44,19 +45,19 @@ class Focused(Algorithm):
     def follows_clock(self) -> bool:
         return bool(self.area_size)
 
-    @property
-    def searches_locally(self) -> bool:
-        """On the candidates of the whole problem. A subproblem has its own."""
-        return not self.area_size
-
     @classmethod
     def suits(cls, problem: Problem) -> bool:
         return isinstance(problem, TSP)
 
+    def among(self, problem: TSP, colonies: int) -> Self:
+        large = problem.cities > max(_MOST_CITIES_AT_ONCE, _SMALLEST_AREA * colonies)
+        if large and self.area_size is None and problem.matrix is None and not problem.heat_maps:
+            return dataclasses.replace(self, area_size=_AREA_SIZE)
+        return self
+
     def completed(self, problem: TSP) -> Self:
         one_of("alpha of a focused colony", self.alpha, (0.0, 1.0))
-        large = problem.cities > _MOST_CITIES_AT_ONCE and problem.matrix is None and not problem.heat_maps
-        size = _AREA_SIZE if large and self.area_size is None else self.area_size
+        size = self.area_size
         if size and problem.heat_maps:
             raise InputError("area_size cannot be given with a heat map, which subproblems would not heed")
         if size and size < FEWEST_CITIES:
@@ -70,7 +71,7 @@ class Focused(Algorithm):
                 max(problem.cities, problem.cities**2 // 100),
                 SERIES_KICKS * max(1, round(problem.cities / _CITIES_FOR_A_SERIES)),
             )
-        return dataclasses.replace(self, ants=self.ants or ants, area_size=size)
+        return dataclasses.replace(self, ants=self.ants or ants)
 
     def default_stop(self, problem: TSP, colonies: Sequence[Any]) -> dict[str, int]:
         cities = problem.cities

@@ -19,6 +19,7 @@ from formicary.core.checks import Array, InputError, one_of
 from formicary.core.compiled import compiled_methods, kernel
 from formicary.envs.problem import NONE, Walk
 from formicary.envs.tsp.costs import edge_lengths
+from formicary.envs.tsp.hurry import first_solution
 from formicary.envs.tsp.rules import TourRules
 
 _PENALTY = 1e6  #: an edge so many times as long as most is one
@@ -93,10 +94,17 @@ class TourColony(Colony):
         )
         return Tours(tails.astype(int), legs.sum(axis=1))
 
+    @property
+    def _known_to_all(self) -> Array:
+        return first_solution(self.problem) if self.agreed is None else self.agreed
+
+    def _offers_change(self) -> bool:
+        return self.agreed is not None
+
     def offer(self) -> Offer:
-        if self.agreed is None:
+        if not self._offers_change():
             return super().offer()
-        return Offer(self.cost, self.merger.difference(self.agreed, self.best))
+        return Offer(self.cost, self.merger.difference(self._known_to_all, self.best))
 
     def combine(self, offers: Sequence[Offer], unanimous: bool) -> None:
         if self.terrain.places < SMALLEST_SEARCH:
@@ -107,10 +115,15 @@ class TourColony(Colony):
         self.take(merged)
 
     def _merge(self, offers: Sequence[Offer]) -> Array:
-        leading, *others = (offer.solution for offer in sorted(offers, key=lambda offer: offer.cost))
-        if isinstance(leading, Change) and self.agreed is not None:
-            return self.merger.merge_changes(self.agreed, leading, others)
-        return self.merger.merge_tours([self.checked(tour) for tour in (leading, *others)])
+        offered = [offer.solution for offer in sorted(offers, key=lambda offer: offer.cost)]
+        if not any(isinstance(each, Change) for each in offered):
+            return self.merger.merge_tours(list(map(self.checked, offered)))
+        base = self._known_to_all
+        leading, *others = (
+            each if isinstance(each, Change) else self.merger.difference(base, self.checked(each))
+            for each in offered
+        )
+        return self.merger.merge_changes(base, leading, others)
 
     @abstractmethod
     def take(self, tour: Array) -> None:

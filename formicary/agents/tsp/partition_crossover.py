@@ -5,7 +5,6 @@ and leaves it one cycle is applied. A component that would split the tour, such 
 bridge, is fused with the component that it interleaves with most, and tried again.
 """
 
-import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -31,8 +30,8 @@ from formicary.envs.tsp.costs import Costs, distance, edge_lengths, path_length
 from formicary.envs.tsp.rules import TourRules
 
 _FUSION_ROUNDS = 6  #: each may halve the number of components
-_FEWEST_EDGES_TO_JOIN = 30
-_JOINING_SHARE = 0.5  #: of its gain, at most, is spent on joining what a component splits
+_FEWEST_EDGES_TO_JOIN = 100
+_JOINING_SHARE = 0.3  #: of their gain, at most, is spent on joining the subtours of several changes
 
 
 class Change(NamedTuple):
@@ -124,7 +123,7 @@ class Merger:
     """Compares and merges the tours of one problem, each given as a closed path."""
 
     def __init__(self, costs: Costs, cities: int, rules: TourRules | None = None) -> None:
-        """With `rules`, a large component that splits the tour is kept, and the subtours are joined."""
+        """With `rules`, changes that together split the tour can be kept, and the subtours joined."""
         self._costs, self._cities, self._rules = costs, cities, rules
         self._tour = new_tour(cities)
         self._scratch = np.zeros(cities, np.int32)
@@ -148,7 +147,7 @@ class Merger:
         if not any(len(change.added) for change in (leading, *others)):
             return base
         load(self._tour, base)
-        for change in (leading, *others):
+        for change in () if self._apply_together(leading, others) else (leading, *others):
             # Most changes fit whole, and then none of their components can be lost.
             if not self._apply_whole(change, -np.inf if change is leading else 0.0):
                 self._apply_good_components(change)
@@ -178,18 +177,25 @@ class Merger:
             self._costs, self._tour, change, bounds, least_gain, self._cuts, places
         ), places
 
-    def _apply_and_join(self, change: Change) -> bool:
-        """Areas that change at once can each leave one cycle, and together several."""
-        gain = np.subtract(*(edge_lengths(self._costs, *edges.T).sum() for edges in change))
-        if gain <= 0:
+    def _apply_together(self, leading: Change, others: Sequence[Change]) -> bool:
+        """Large changes of different edges, as areas make. Together they may leave several cycles."""
+        whole = Change(*map(np.concatenate, zip(leading, *others, strict=True)))
+        if self._rules is None or len(whole.added) < len(leading.added) + _FEWEST_EDGES_TO_JOIN:
             return False
-        if self._try(change, np.array([0, len(change.removed)]), 0.0)[1][0] == NONE:
-            return True  # since it was last tried, other components have made it fit or have broken it
-        count, path = len(change.removed), np.empty(self._cities + 1, np.int32)
+        tails, heads = (np.sort(whole.removed) if self._costs.symmetric else whole.removed).astype(int).T
+        if len(np.unique(tails * self._cities + heads)) < len(tails):
+            return False
+        gain = sum(
+            edge_lengths(self._costs, *old.T).sum() - edge_lengths(self._costs, *new.T).sum()
+            for old, new in others
+        )
+        count, path = len(whole.removed), np.empty(self._cities + 1, np.int32)
         unload(self._tour, path)
         draft = new_draft(self._cuts, count)
-        draft.edges[:, :count], draft.counts[:] = change, count
-        return _join_and_apply(self._rules, self._tour, links_of(path), draft, _JOINING_SHARE * gain)
+        draft.edges[:, :count], draft.counts[:] = whole, count
+        return gain > 0 and _join_and_apply(
+            self._rules, self._tour, links_of(path), draft, _JOINING_SHARE * gain
+        )
 
     def _apply_good_components(self, change: Change) -> None:
         edges = np.concatenate(change)
@@ -205,10 +211,6 @@ class Merger:
             labels = labels[order]
             bounds = np.flatnonzero(np.diff(labels, prepend=NONE, append=NONE))
             _, places = self._try(change, bounds, 0.0)
-            for first, last in itertools.pairwise(bounds.tolist()) if self._rules else ():
-                large = last - first >= _FEWEST_EDGES_TO_JOIN and places[first] != NONE
-                if large and self._apply_and_join(Change(*(edges[first:last] for edges in change))):
-                    places[first:last] = NONE
             waiting = places != NONE
             change, labels = Change(change.removed[waiting], change.added[waiting]), labels[waiting]
             if len(bounds) == 2 or not len(labels):

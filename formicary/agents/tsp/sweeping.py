@@ -17,11 +17,13 @@ from formicary.envs.tsp.hurry import first_solution
 from formicary.envs.tsp.problem import TSP
 
 _MARGIN, _NARROW_MARGIN = 6, 2  #: candidate edges by which a subproblem reaches beyond its core
-_WITH_MARGINS = 1.3  #: about how many cities a sweep then works on, for each city
+_WITH_MARGINS = 1.2  #: about how many cities a sweep then works on, for each city
 FEWEST_CITIES = 300
 _CELLS_IN_SIGHT = 8  #: a core is cut from so many times its cities, and not from the whole map
 _GROWTH, _MOST_EFFORT = 1.5, 40.0
-_MOST_SWEEPS = np.iinfo(np.uint16).max
+_UNSHARED = 0.3  #: iterations
+_LEAST_SHARE = 1 / 3  #: of an iteration; less would make too small a subproblem
+_LEFT_BEHIND = 0.02  #: so few cities, which lay at the borders of earlier areas, wait for the next sweep
 _WORTH_A_SWEEP = 0.7  #: with time for less than this share of the next sweep, the present one gets it
 _CLUSTERED = 0.53  #: the share of a tour's length that lies in the longest quarter of its edges
 
@@ -42,7 +44,7 @@ class SweepingColony(SearchingColony):
     saved = (
         *SearchingColony.saved,
         "sweeps",
-        "latest_sweep",
+        "sweep",
         "clustered",
         "ants_left",
         "ants_since",
@@ -52,8 +54,8 @@ class SweepingColony(SearchingColony):
 
     def prepare(self) -> None:
         self.best = np.zeros(self.terrain.places + 1, np.int32)
-        self.sweeps = np.zeros(self.terrain.places, np.uint16)  #: by city
-        self.latest_sweep, self.clustered = 0, False
+        self.sweeps = np.zeros(self.terrain.places, np.int32)  #: by city: how many have passed it
+        self.sweep, self.clustered = 0, False
         self.ants_left = math.inf  #: until the time limit
         self.ants_since = self.iterations_since = 0  #: the last forecast
 
@@ -62,7 +64,9 @@ class SweepingColony(SearchingColony):
 
     def expect(self, iterations: int) -> None:
         if self.algorithm.follows_clock and self.iterations_since:
-            self.ants_left = iterations * self.ants_since / self.iterations_since
+            # No sync follows the last iteration, so the sweep must end before that.
+            unshared = _UNSHARED * (len(self.area) < self.problem.cities)
+            self.ants_left = (iterations - unshared) * self.ants_since / self.iterations_since
         self.ants_since = self.iterations_since = 0
 
     def iterate(self, iterations: int = 1) -> Array:
@@ -108,70 +112,76 @@ class SweepingColony(SearchingColony):
     def _outskirts_size(self) -> int:
         return min(2 * self.algorithm.area_size, len(self.area)) // 3 * self.clustered
 
-    def _effort(self, sweep: int) -> float:
+    def _effort(self) -> float:
         """A sweep that will be the last is fitted to the time left, unless it is the first."""
-        colonies, planned = len(self.sweeps) / len(self.area), planned_effort(sweep)
-        behind = np.count_nonzero(self.sweeps <= sweep) + self._outskirts_size * colonies
+        colonies, planned = len(self.sweeps) / len(self.area), planned_effort(self.sweep)
+        behind = np.count_nonzero(self.sweeps <= self.sweep) + self._outskirts_size * colonies
         ants = self.ants_left * colonies / _WITH_MARGINS
-        if not sweep or ants > planned * behind + _WORTH_A_SWEEP * planned_effort(sweep + 1) * len(
-            self.sweeps
-        ):
+        next_sweep = _WORTH_A_SWEEP * planned_effort(self.sweep + 1) * len(self.sweeps)
+        if not self.sweep or ants > planned * behind + next_sweep:
             return planned
         return float(np.clip(ants / behind, LEAST_EFFORT, 2 * planned))
+
+    def _next_sweep(self, own: Array, generator: np.random.Generator) -> float:
+        """Return the share of an iteration that it took to begin it."""
+        self.sweep += 1
+        if self.sweep == 1:
+            lengths = np.sort(edge_lengths(self.problem.costs, self.best[:-1], self.best[1:]))
+            self.clustered = bool(lengths[-len(lengths) // 4 :].sum() > _CLUSTERED * lengths.sum())
+        elif self._outskirts_size:
+            effort = max(
+                min(planned_effort(self.sweep - 1), self.ants_left / self._outskirts_size), CROSSING_EFFORT
+            )
+            return self._improve(self._mask(self._outskirts()), own, effort, generator)
+        return 0.0
+
+    def _cities_in_an_iteration(self, effort: float) -> float:
+        """Larger rounds take longer iterations, so that their subproblems need not shrink."""
+        return self.algorithm.ants / min(effort, USUAL_EFFORT)
 
     def _work_on_area(self) -> None:
         own, generator, share_left = self._mask(self.area), self.generator(), 1.0
         inland, first_iteration = self._inland(own), not self.solutions
-        while share_left > 0 and len(inland) and not self.deadline.passed[0]:
-            passed = self.sweeps[inland]
-            sweep = int(passed.min())
-            begins = sweep > self.latest_sweep
-            if begins and first_iteration:
-                break  # for a forecast, and so that the first tour is soon known
-            if begins and not self.latest_sweep:
-                lengths = np.sort(edge_lengths(self.problem.costs, self.best[:-1], self.best[1:]))
-                self.clustered = bool(lengths[-len(lengths) // 4 :].sum() > _CLUSTERED * lengths.sum())
-            effort, self.latest_sweep = self._effort(sweep), max(sweep, self.latest_sweep)
-            # Larger rounds take longer iterations, so that their subproblems need not shrink.
-            cities_in_iteration = self.algorithm.ants / min(effort, USUAL_EFFORT)
-            if begins and sweep > 1 and self._outskirts_size:
-                effort = max(
-                    min(planned_effort(sweep - 1), self.ants_left / self._outskirts_size), CROSSING_EFFORT
-                )
-                inside = self._mask(self._outskirts())
-            else:
-                size = min(
-                    max(int(share_left * cities_in_iteration), FEWEST_CITIES), self.algorithm.area_size
-                )
-                behind = inland[passed == sweep][: _CELLS_IN_SIGHT * size]
-                core = behind[first_cell(self.problem.spots(behind, generator), size, generator)]
-                inside = self._with_margin(core, _MARGIN if effort >= CROSSING_EFFORT else _NARROW_MARGIN)
-                self.sweeps[core] = min(sweep + 1, _MOST_SWEEPS)
-            cities = self._improve(inside, own, effort if sweep else None, generator)
-            share_left -= max(cities, FEWEST_CITIES) / cities_in_iteration
-            share_left *= share_left > 1 / 3  # the rest would make too small a subproblem
-            ants = round(cities * effort)
-            self.solutions, self.ants_since = self.solutions + ants, self.ants_since + ants
-            self.ants_left -= ants
+        while share_left > _LEAST_SHARE and len(inland) and not self.deadline.passed[0]:
+            behind = inland[self.sweeps[inland] <= self.sweep]
+            if len(behind) <= _LEFT_BEHIND * len(inland) * (len(inland) < self.problem.cities):
+                if first_iteration:
+                    break  # for a forecast, and so that the first tour is soon known
+                share_left -= self._next_sweep(own, generator)
+                continue
+            effort = self._effort()
+            size = max(int(share_left * self._cities_in_an_iteration(effort)), FEWEST_CITIES)
+            size = min(size, self.algorithm.area_size)
+            behind = behind[: _CELLS_IN_SIGHT * size]
+            core = behind[first_cell(self.problem.spots(behind, generator), size, generator)]
+            self.sweeps[core] = self.sweep + 1
+            margin = _MARGIN if effort >= CROSSING_EFFORT else _NARROW_MARGIN
+            share_left -= self._improve(self._with_margin(core, margin), own, effort, generator)
+            share_left *= self.ants_left > 0
         self.iterations_since += 1
         self.take(self.best)
 
-    def _improve(
-        self, inside: Array, own: Array, effort: float | None, generator: np.random.Generator
-    ) -> int:
-        """Without an `effort` it gets a first tour. Return how many cities the subproblem had."""
+    def _improve(self, inside: Array, own: Array, effort: float, generator: np.random.Generator) -> float:
+        """Solve the subproblem of the cities `inside`, and return the share of an iteration that it took."""
         along = inside[self.best]
         steps = np.flatnonzero(along[:-1] | along[1:])
-        steps = steps[own[self.best[steps]] & own[self.best[steps + 1]]]
+        # An edge between two areas belongs to one of them, or a long one would never change.
+        steps = steps[own[np.minimum(self.best[steps], self.best[steps + 1])]]
         part = Subproblem.of(
             self.problem.neighbourhood, self.best, steps, self.terrain.rules.candidates.shape[1]
         )
-        if part is None:
-            return len(steps)
-        work = WholeRound(part, self.algorithm, generator, self.deadline)
-        self.best = part.whole_tour(work.first_tour() if effort is None else work.best_tour(effort))
-        work.copy_tables(self.terrain.rules.candidates, self.pheromone, self.visits)
-        return len(part.cities)
+        if part is not None:
+            work = WholeRound(part, self.algorithm, generator, self.deadline)
+            self.best = part.whole_tour(work.best_tour(effort) if self.sweep else work.first_tour())
+            work.copy_tables(self.terrain.rules.candidates, self.pheromone, self.visits)
+        ants = math.ceil(max(len(steps), 1) * effort)
+        self.solutions, self.ants_since = self.solutions + ants, self.ants_since + ants
+        self.ants_left -= ants
+        return max(len(steps), FEWEST_CITIES) / self._cities_in_an_iteration(effort)
+
+    def _offers_change(self) -> bool:
+        """Until its first merge, it has changed only its own area of the first solution."""
+        return super()._offers_change() or self.expert_before is None
 
     def emigrants(self) -> Coverage:
         return Coverage(self.sweeps.copy())

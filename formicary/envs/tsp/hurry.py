@@ -9,32 +9,37 @@ from formicary.envs.tsp.costs import path_length
 from formicary.envs.tsp.problem import TSP
 
 # Seconds that set-up takes and that no deadline can cut short, with a margin for slower machines.
-_FOR_A_CITY, _TO_TRIANGULATE_A_CITY, _FOR_A_CITY_OF_A_COLONY, _FOR_AN_ENTRY = 6e-6, 12e-6, 3e-6, 4e-8
+_FOR_A_CITY, _TO_TRIANGULATE_A_CITY, _FOR_A_CITY_OF_A_COLONY, _FOR_AN_ENTRY = 6e-6, 3e-6, 3e-6, 4e-8
+_SLOWER_IN_SPACE = 20
 _SHORTEST_SET_UP = 0.5  #: one that takes less is never worth skipping
 _CANDIDATES = 6
 _SET_UP_OVER_FIRST_TOUR = 12  #: how many times as long the barest set-up takes
-_CURVE_BITS = 16
+_CURVE_BITS = 15
 
 
 def is_needed(problem: TSP, seconds: float, colonies_in_turn: int, local_search: bool) -> bool:
     if problem.infeasible_cost < np.inf:  # a quick tour would be no route
         return False
-    each = _FOR_A_CITY + local_search * _TO_TRIANGULATE_A_CITY + colonies_in_turn * _FOR_A_CITY_OF_A_COLONY
+    in_space = problem.coordinates is not None and problem.coordinates.shape[1] > 2
+    triangulating = local_search * _TO_TRIANGULATE_A_CITY * (_SLOWER_IN_SPACE if in_space else 1)
+    each = _FOR_A_CITY + triangulating + colonies_in_turn * _FOR_A_CITY_OF_A_COLONY
     set_up = problem.cities * (each if problem.matrix is None else each + problem.cities * _FOR_AN_ENTRY)
     return set_up > max(seconds, _SHORTEST_SET_UP)
 
 
-def _along_hilbert_curve(plane: Array) -> Array:
-    scaled = (plane - plane.min(axis=0)) / (np.ptp(plane, axis=0).max() or 1)
-    x, y = (scaled.T * (2**_CURVE_BITS - 1)).astype(np.uint32, order="C")
-    keys = np.zeros(len(plane), np.uint32)
+def _along_moore_curve(plane: Array) -> Array:
+    """Four Hilbert curves that make a loop: two up the left half of a square, and two down the right."""
+    low, high = plane.min(axis=0), plane.max(axis=0)
+    across, up = (plane - (low + high) / 2).T / ((high - low).max() / 2 or 1)
+    x, y = (np.clip([up + (up < 0), np.abs(across)], 0, 1) * (2**_CURVE_BITS - 1)).astype(np.uint32)
+    keys = (up >= 0).astype(np.uint32)
     for bit in reversed(range(_CURVE_BITS)):
         right, upper = x >> bit & 1, y >> bit & 1
         keys = keys << 2 | (3 * right) ^ upper
         # The lower quadrants hold the curve transposed, and the right one also turned round.
         turned, transposed = -(right & ~upper), (x ^ y) & (upper - 1)
         x, y = x ^ turned ^ transposed, y ^ turned ^ transposed
-    return np.argsort(keys, kind="stable")
+    return np.argsort(np.where(across < 0, keys, ~keys), kind="stable")
 
 
 def _to_nearest_neighbours(matrix: Array) -> Array:
@@ -50,7 +55,7 @@ def first_solution(problem: TSP) -> Array:
     if problem.initial is not None:
         return problem.solution_of(problem.initial)
     if problem.matrix is None:
-        return problem.solution_near(_along_hilbert_curve(problem.plane))  # type: ignore[arg-type]
+        return problem.solution_near(_along_moore_curve(problem.plane))  # type: ignore[arg-type]
     return problem.solution_near(_to_nearest_neighbours(problem.matrix))
 
 
