@@ -102,7 +102,7 @@ def test_a_stored_zero_is_a_free_edge_and_a_triangle_is_mirrored():
         (np.triu(np.arange(16).reshape(4, 4), 1), "one side of the diagonal"),
         (np.random.default_rng(0).random((6, 4)), "expected points"),
         (pandas.DataFrame({"x": [1, 2], "y": [3, np.nan]}), "row 2, column 'y'"),
-        (pandas.DataFrame({"x": [1, 2], "y": [3, 4], "z": [5, 6]}), "'z'"),
+        (pandas.DataFrame({"x": [1, 2], "y": [3, 4], "depth": [5, 6]}), "'depth'"),
         (np.ma.masked_equal([[1, 2], [3, 0], [5, 6]], 0), "square matrix"),
         (networkx.cycle_graph(4), "attribute such as weight"),
         ([("a", "b", 1), ("b", "c")], "3 values"),

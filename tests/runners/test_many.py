@@ -60,7 +60,7 @@ def test_an_array_a_list_and_two_ranks_give_one_result():
         ([], "list of problems"),
         ("garden", "list of problems"),
         (["garden", "rooms"], "problem 2 is <Gridworld"),
-        ([np.eye(3), np.zeros((5, 3))], "problem 2: "),
+        ([np.eye(3), np.zeros((5, 4))], "problem 2: "),
         (np.where(np.arange(36).reshape(3, 6, 2) == 15, np.nan, 1), "city 2 of problem 2"),
         (np.broadcast_to(0.0, (10**7, 100, 2)), "limit"),
     ],

@@ -12,7 +12,7 @@ from formicary.agents.aco.trail import Ants, Trail
 from formicary.agents.learner import Algorithm, Context, Learner
 from formicary.core.checks import Array, InputError, one_of
 from formicary.core.compiled.decorators import expose
-from formicary.core.registry import built_in
+from formicary.core.registry import built_in, classes
 from formicary.envs.problem import Problem
 
 _COMPILED_ONLY = ("local_update", "after_walk", "reinforce")
@@ -27,6 +27,13 @@ def compiled[Method: Callable[..., Any]](method: Method) -> Method:
 
 def is_compiled(method: Callable[..., Any]) -> bool:
     return getattr(method, "compiled", False)
+
+
+def _colony_class(problem: Problem) -> Any:
+    from formicary.agents.aco.colony import colony_class
+
+    classes("algorithm")  # a family registers its colony with its algorithms
+    return colony_class(problem)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,16 +56,12 @@ class AntAlgorithm(Algorithm):
         return problem.walks_are_solutions
 
     def completed(self, problem: Any) -> Self:
-        from formicary.agents.aco.colony import colony_class
-
-        searches = colony_class(problem).local_searches(problem)
+        searches = _colony_class(problem).local_searches(problem)
         chosen = one_of("local_search", self.local_search or searches[0], searches) if searches else None
         return dataclasses.replace(self, local_search=chosen)
 
     def learner(self, context: Context) -> Learner:
-        from formicary.agents.aco.colony import colony_class
-
-        return colony_class(context.problem)(self, context)
+        return _colony_class(context.problem)(self, context)
 
     def initial_pheromone(self, cost: float, moves: int) -> float:
         """The default of `tau0`, given the cost of a greedy walk and the most moves that a walk has."""
