@@ -41,7 +41,7 @@ def run_of(problem, **options):
 
 
 def first_round(problem):
-    colony = formicary.make_colony(problem, "focused")
+    colony = formicary.make_colony(problem, "focused", area_size=0)
     while colony.round < 2:
         colony.iterate()
 

@@ -34,7 +34,8 @@ class Cooling:
     def restored(cls, state: Mapping[str, Any]) -> Self:
         return cls(*(np.asarray(state[field.name]).item() for field in dataclasses.fields(cls)))
 
-    def expect(self, iterations: int) -> None:
+    def expect(self, forecast: float) -> None:
+        iterations = max(1, int(forecast))
         if self.fitted == 1 or iterations < self.left:
             self.left, self.fitted = iterations * bool(self.left), 1
         self.expected = iterations

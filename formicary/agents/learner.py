@@ -121,7 +121,7 @@ class Learner(ABC):
     def iterate(self, iterations: int = 1) -> Array:
         """Run whole iterations, and return the learner's cost after each."""
 
-    def expect(self, iterations: int) -> None:  # noqa: B027
+    def expect(self, iterations: float) -> None:  # noqa: B027
         """About so many more iterations fit into the time limit. The run file keeps each such estimate."""
 
     def reconsider(self) -> None:  # noqa: B027

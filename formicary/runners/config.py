@@ -34,7 +34,7 @@ class Config:
     eras: tuple[tuple[int, Sharing], ...]
     stop: Stop
     #: Estimates under a time limit: after some iteration, how many more will fit. Replays follow them too.
-    forecasts: tuple[tuple[int, int], ...] = ()
+    forecasts: tuple[tuple[int, float], ...] = ()
 
     def sharing_at(self, iteration: int) -> Sharing:
         return next(sharing for start, sharing in reversed(self.eras) if start <= max(iteration, 0))

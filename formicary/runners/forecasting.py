@@ -25,5 +25,5 @@ class Forecaster:
             return config
         fitting = (limit - seconds) * (now - self._iteration) / max(seconds - self._seconds, 1e-9)
         self._iteration, self._seconds = now, seconds
-        left = max(1, int(min(fitting, (config.stop.iterations or 2**53) - now)))
+        left = max(0.01, round(min(fitting, (config.stop.iterations or 2**53) - now), 2))
         return dataclasses.replace(config, forecasts=(*config.forecasts, (now, left)))

@@ -182,3 +182,12 @@ def test_candidates_connect_cities_that_coincide_or_lie_on_lines(copies):
     graph = np.zeros((len(heads),) * 2, bool)
     np.put_along_axis(graph, heads.astype(int), True, 1)
     assert csgraph.connected_components(graph)[0] == 1
+
+
+def test_a_run_resumed_without_its_time_limit_crosses_again():
+    formicary.solve(random_tsp("points", 2000, 0), area_size=400, colonies=1, seconds=0.3, out="a.h5")
+    with formicary.Replay("a.h5") as replay:
+        later = replay.iterations + int(replay.state("iterations_left")) + 3
+    formicary.resume("a.h5", iterations=later)
+    with formicary.Replay("a.h5") as replay:
+        assert replay.state("ants_left") == np.inf

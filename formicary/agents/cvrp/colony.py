@@ -93,7 +93,7 @@ class AnnealingColony(RouteColony):
         self.present = self.agreed = first.as_walk()
         self._consider(first)
 
-    def expect(self, iterations: int) -> None:
+    def expect(self, iterations: float) -> None:
         if self.algorithm.follows_clock:
             self.cooling.expect(iterations)
 

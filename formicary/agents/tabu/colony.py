@@ -101,7 +101,7 @@ class PopulationColony(WithTabuSearch):
         self.cooling = Cooling()
         self.pheromone[:] = len(self.best) / len(self.pheromone)
 
-    def expect(self, iterations: int) -> None:
+    def expect(self, iterations: float) -> None:
         if self.algorithm.follows_clock:
             self.cooling.expect(iterations)
 

@@ -182,7 +182,8 @@ class Merger:
         whole = Change(*map(np.concatenate, zip(leading, *others, strict=True)))
         if self._rules is None or len(whole.added) < len(leading.added) + _FEWEST_EDGES_TO_JOIN:
             return False
-        tails, heads = (np.sort(whole.removed) if self._costs.symmetric else whole.removed).astype(int).T
+        edges = np.concatenate(whole).astype(int)
+        tails, heads = (np.sort(edges) if self._costs.symmetric else edges).T
         if len(np.unique(tails * self._cities + heads)) < len(tails):
             return False
         gain = sum(

@@ -26,6 +26,7 @@ _LEAST_SHARE = 1 / 3  #: of an iteration; less would make too small a subproblem
 _LEFT_BEHIND = 0.02  #: so few cities, which lay at the borders of earlier areas, wait for the next sweep
 _WORTH_A_SWEEP = 0.7  #: with time for less than this share of the next sweep, the present one gets it
 _CLUSTERED = 0.53  #: the share of a tour's length that lies in the longest quarter of its edges
+_FORECAST = ("ants_left", "iterations_left", "ants_since", "iterations_since")
 
 
 class Coverage(NamedTuple):
@@ -41,33 +42,25 @@ class SweepingColony(SearchingColony):
     """A subproblem has a core of the cities that the fewest sweeps have passed, and a margin, since the
     cities at its border cannot change freely. Both lie within the colony's area."""
 
-    saved = (
-        *SearchingColony.saved,
-        "sweeps",
-        "sweep",
-        "clustered",
-        "ants_left",
-        "ants_since",
-        "iterations_since",
-    )
+    saved = (*SearchingColony.saved, "sweeps", "sweep", "clustered", *_FORECAST)
     problem: TSP
 
     def prepare(self) -> None:
         self.best = np.zeros(self.terrain.places + 1, np.int32)
         self.sweeps = np.zeros(self.terrain.places, np.int32)  #: by city: how many have passed it
         self.sweep, self.clustered = 0, False
-        self.ants_left = math.inf  #: until the time limit
-        self.ants_since = self.iterations_since = 0  #: the last forecast
+        self.ants_left, self.iterations_left = math.inf, 0.0  #: until the time limit, at the last forecast
+        self.ants_since = self.iterations_since = 0
 
     def begin(self) -> None:
         self.take(first_solution(self.problem))
 
-    def expect(self, iterations: int) -> None:
+    def expect(self, iterations: float) -> None:
         if self.algorithm.follows_clock and self.iterations_since:
             # No sync follows the last iteration, so the sweep must end before that.
             unshared = _UNSHARED * (len(self.area) < self.problem.cities)
             self.ants_left = (iterations - unshared) * self.ants_since / self.iterations_since
-        self.ants_since = self.iterations_since = 0
+        self.iterations_left, self.ants_since, self.iterations_since = iterations, 0, 0
 
     def iterate(self, iterations: int = 1) -> Array:
         history = np.zeros(iterations)
@@ -140,6 +133,8 @@ class SweepingColony(SearchingColony):
         return self.algorithm.ants / min(effort, USUAL_EFFORT)
 
     def _work_on_area(self) -> None:
+        if self.iterations_since > self.iterations_left + 1:  # as when a run is resumed without a time limit
+            self.ants_left = math.inf
         own, generator, share_left = self._mask(self.area), self.generator(), 1.0
         inland, first_iteration = self._inland(own), not self.solutions
         while share_left > _LEAST_SHARE and len(inland) and not self.deadline.passed[0]:

@@ -33,19 +33,13 @@ class WholeRound:
         rules, cities = part.rules, len(part.cities)
         self._part, self._generator, self._deadline = part, generator, deadline
         self._stream, self._merger = new_stream(int(generator.integers(2**63))), Merger(rules.costs, cities)
-        self._pheromone, self._visits = (
-            np.zeros(rules.candidates.size),
-            np.zeros(rules.candidates.size, np.int64),
-        )
+        self._pheromone = np.zeros(rules.candidates.size)
+        self._visits = np.zeros(rules.candidates.size, np.int64)
         search = new_search(algorithm.local_search, cities, rules.costs.symmetric, deadline.passed)
         self._search = search._replace(depth=min(search.depth, _DEPTH))
         crossover = new_crossover(cities, self._stream, self._pheromone, self._visits, deadline.passed)
         self._population = Population(
-            part.neighbourhood,
-            rules,
-            self._search,
-            crossover,
-            bool(algorithm.alpha),
+            part.neighbourhood, rules, self._search, crossover, bool(algorithm.alpha)
         )
 
     def first_tour(self) -> Array:

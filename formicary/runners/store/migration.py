@@ -9,6 +9,7 @@ from typing import Any
 import h5py
 import numpy as np
 
+from formicary.agents.tsp.links import links_of, path_of
 from formicary.core.checks import Array
 from formicary.envs.problem import Problem
 from formicary.envs.tsp.costs import path_length
@@ -41,18 +42,25 @@ def _measured(solution: Array, problem: Any) -> tuple[Array, Array]:
     return solution, np.asarray(path_length(problem.costs, solution))
 
 
+def _upgrade_population(state: dict[str, Any], problem: Any) -> None:
+    for path in state["founders"]:
+        if problem.lacks_fixed_edge(path):
+            path[:] = _measured(path, problem)[0]
+    for links in (*state["trails"], *state["guests"]):
+        if not 0 <= links.min() <= links.max() < len(links):
+            raise ValueError("a saved tour does not fit its problem")
+        if problem.lacks_fixed_edge(path := path_of(links)):
+            links[:] = links_of(_measured(path, problem)[0])
+    state["lengths"] = np.array([path_length(problem.costs, path_of(links)) for links in state["trails"]])
+
+
 def upgraded(checkpoint: Checkpoint, problem: Any) -> Checkpoint:
     if changes_checkpoints(problem):
         for state in checkpoint.colonies:
             state["best"], state["cost"] = _measured(state["best"], problem)
             state.pop("agreed", None)
-            if (
-                "founders" in state and problem.fixed_paths
-            ):  # its members too may have their ends out of place
-                state["founders"] = np.array(
-                    [_measured(each, problem)[0] for each in state["founders"]], np.int32
-                )
-                state |= {name: state[name][:0] for name in ("trails", "guests", "lengths")}
+            if "founders" in state and problem.fixed_paths:
+                _upgrade_population(state, problem)
             if "costs" in state:  # an ant system's records: the best since a restart is found anew
                 state["costs"][:] = np.inf
                 state["costs"][-1] = state["cost"]
