@@ -4,6 +4,7 @@ import itertools
 from pathlib import Path
 
 import gymnasium
+import networkx
 import numpy as np
 import pytest
 
@@ -145,3 +146,12 @@ def test_a_table_or_an_array_with_z_lies_in_space():
     assert formicary.load("out.csv", ignore=["X (mm)", "Y (mm)", "Z (mm)"]).length([0, 1]) == 26
     points = np.random.default_rng(0).random((6, 3))
     assert np.array_equal(formicary.load(points).coordinates, points)
+
+
+def test_labels_that_are_numbers_name_cities_and_a_results_tour_can_be_given_back():
+    graph = networkx.complete_graph([30, 10, 20, 40])
+    networkx.set_edge_attributes(graph, 1, "weight")
+    assert formicary.load(graph, fixed_edges={(10, 40)}).fixed_edges.tolist() == [[1, 3]]
+    assert formicary.load(graph, initial=np.array([10, 20, 30, 40])).initial.tolist() == [1, 2, 0, 3]
+    numbered = {"id": [1, 2, 3], "x": [0, 5, 0], "y": [0, 0, 5]}
+    assert formicary.load(numbered, initial=[2, 0, 1]).initial.tolist() == [2, 0, 1]

@@ -34,8 +34,8 @@ class Coverage(NamedTuple):
 
 
 def planned_effort(sweep: int) -> float:
-    """In ants for each city."""
-    return min(USUAL_EFFORT * _GROWTH ** min(sweep - 1, 20), _MOST_EFFORT) if sweep > 0 else LEAST_EFFORT
+    """In ants for each city, from sweep 1 on."""
+    return min(USUAL_EFFORT * _GROWTH ** min(sweep - 1, 20), _MOST_EFFORT)
 
 
 class SweepingColony(SearchingColony):
@@ -106,12 +106,12 @@ class SweepingColony(SearchingColony):
         return min(2 * self.algorithm.area_size, len(self.area)) // 3 * self.clustered
 
     def _effort(self) -> float:
-        """A sweep that will be the last is fitted to the time left, unless it is the first."""
+        """A sweep that will be the last is fitted to the time left."""
         colonies, planned = len(self.sweeps) / len(self.area), planned_effort(self.sweep)
         behind = np.count_nonzero(self.sweeps <= self.sweep) + self._outskirts_size * colonies
         ants = self.ants_left * colonies / _WITH_MARGINS
         next_sweep = _WORTH_A_SWEEP * planned_effort(self.sweep + 1) * len(self.sweeps)
-        if not self.sweep or ants > planned * behind + next_sweep:
+        if ants > planned * behind + next_sweep:
             return planned
         return float(np.clip(ants / behind, LEAST_EFFORT, 2 * planned))
 
@@ -138,25 +138,31 @@ class SweepingColony(SearchingColony):
         own, generator, share_left = self._mask(self.area), self.generator(), 1.0
         inland, first_iteration = self._inland(own), not self.solutions
         while share_left > _LEAST_SHARE and len(inland) and not self.deadline.passed[0]:
-            behind = inland[self.sweeps[inland] <= self.sweep]
-            if len(behind) <= _LEFT_BEHIND * len(inland) * (len(inland) < self.problem.cities):
+            passed = self.sweeps[inland]
+            sweep = self.sweep if passed.min() else 0  # no city waits for its first tour
+            behind = inland[passed <= sweep]
+            if passed.min() and len(behind) <= _LEFT_BEHIND * len(inland) * (
+                len(inland) < self.problem.cities
+            ):
                 if first_iteration:
                     break  # for a forecast, and so that the first tour is soon known
                 share_left -= self._next_sweep(own, generator)
                 continue
-            effort = self._effort()
+            effort = self._effort() if sweep else LEAST_EFFORT
             size = max(int(share_left * self._cities_in_an_iteration(effort)), FEWEST_CITIES)
             size = min(size, self.algorithm.area_size)
             behind = behind[: _CELLS_IN_SIGHT * size]
             core = behind[first_cell(self.problem.spots(behind, generator), size, generator)]
-            self.sweeps[core] = self.sweep + 1
+            self.sweeps[core] = sweep + 1
             margin = _MARGIN if effort >= CROSSING_EFFORT else _NARROW_MARGIN
-            share_left -= self._improve(self._with_margin(core, margin), own, effort, generator)
+            share_left -= self._improve(self._with_margin(core, margin), own, effort, generator, not sweep)
             share_left *= self.ants_left > 0
         self.iterations_since += 1
         self.take(self.best)
 
-    def _improve(self, inside: Array, own: Array, effort: float, generator: np.random.Generator) -> float:
+    def _improve(
+        self, inside: Array, own: Array, effort: float, generator: np.random.Generator, first: bool = False
+    ) -> float:
         """Solve the subproblem of the cities `inside`, and return the share of an iteration that it took."""
         along = inside[self.best]
         steps = np.flatnonzero(along[:-1] | along[1:])
@@ -166,8 +172,8 @@ class SweepingColony(SearchingColony):
             self.problem.neighbourhood, self.best, steps, self.terrain.rules.candidates.shape[1]
         )
         if part is not None:
-            work = WholeRound(part, self.algorithm, generator, self.deadline)
-            self.best = part.whole_tour(work.best_tour(effort) if self.sweep else work.first_tour())
+            work = WholeRound(part, self.algorithm, generator, self.deadline, first)
+            self.best = part.whole_tour(work.first_tour() if first else work.best_tour(effort))
             work.copy_tables(self.terrain.rules.candidates, self.pheromone, self.visits)
         ants = math.ceil(max(len(steps), 1) * effort)
         self.solutions, self.ants_since = self.solutions + ants, self.ants_since + ants

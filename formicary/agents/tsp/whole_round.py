@@ -20,7 +20,7 @@ _SET_UP, _A_MEMBER, _KICKS = 0.15, 0.3, 0.25
 LEAST_EFFORT = 0.35  #: of a first tour
 USUAL_EFFORT = _SET_UP + 16 * _A_MEMBER + _KICKS
 CROSSING_EFFORT = _SET_UP + 4 * _A_MEMBER + _KICKS  #: with less, kicks alone do better
-_DEPTH = 12  #: of Lin-Kernighan; deeper chains cost more than further members do
+_DEPTH = 12  #: of Lin-Kernighan; deeper chains cost more than further members do, but pay for a first tour
 _MEMBER_CITIES_FOR_A_CROSSOVER, _FEWEST_CROSSOVERS = 300, 50
 _SETTLED, _MERGED = 0.15, 4
 _KICKS_SO_FAR = 0.3  #: sets the heat and the density of kicks
@@ -28,7 +28,12 @@ _KICKS_SO_FAR = 0.3  #: sets the heat and the density of kicks
 
 class WholeRound:
     def __init__(
-        self, part: Subproblem, algorithm: Any, generator: np.random.Generator, deadline: Deadline
+        self,
+        part: Subproblem,
+        algorithm: Any,
+        generator: np.random.Generator,
+        deadline: Deadline,
+        first: bool,
     ) -> None:
         rules, cities = part.rules, len(part.cities)
         self._part, self._generator, self._deadline = part, generator, deadline
@@ -36,7 +41,7 @@ class WholeRound:
         self._pheromone = np.zeros(rules.candidates.size)
         self._visits = np.zeros(rules.candidates.size, np.int64)
         search = new_search(algorithm.local_search, cities, rules.costs.symmetric, deadline.passed)
-        self._search = search._replace(depth=min(search.depth, _DEPTH))
+        self._search = search if first else search._replace(depth=min(search.depth, _DEPTH))
         crossover = new_crossover(cities, self._stream, self._pheromone, self._visits, deadline.passed)
         self._population = Population(
             part.neighbourhood, rules, self._search, crossover, bool(algorithm.alpha)

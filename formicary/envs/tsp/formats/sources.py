@@ -6,8 +6,6 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from formicary import data
 from formicary.core.checks import Array, InputError, PathLike, at_most, one_of
 from formicary.envs.formats import headers
@@ -107,18 +105,27 @@ def _measured(problem: TSP, distance: str) -> dict[str, Any]:
     return changes | ({"coordinates": problem.positions} if distance == "great-circle" else {})
 
 
-def _as_labels(cities: Any, depth: int) -> Any:
-    if not isinstance(cities, list | tuple):
-        return cities
-    return [_as_labels(each, 1) if depth > 1 else str(each) for each in cities]
+def _is_listed(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str)
 
 
-def _pairs(edges: Any) -> list[Any]:
+def _pairs(edges: Any, labelled: bool) -> list[Any]:
     """The command line gives each as text, with a comma between the cities."""
-    listed = edges if isinstance(edges, Iterable) and not isinstance(edges, str) else [edges]
-    return [
+    listed = edges if _is_listed(edges) else [edges]
+    pairs = [
         next(csv.reader([each], skipinitialspace=True)) if isinstance(each, str) else each for each in listed
     ]
+    return [list(map(str, pair)) if labelled and _is_listed(pair) else pair for pair in pairs]
+
+
+def _first_tour(initial: Any, problem: TSP, labelled: bool) -> Any:
+    """Labels count only if all are labels, so that a result's zero-based tour can be given back."""
+    if isinstance(initial, str | os.PathLike):
+        return load_tour(initial, problem)
+    if not (labelled and problem.city_names and _is_listed(initial)):
+        return initial
+    labels = list(map(str, initial := list(initial)))
+    return labels if set(labels) <= set(problem.city_names) else initial
 
 
 def read_problem(source: Any, options: dict[str, Any], take_columns: Any = None) -> TSP:
@@ -128,11 +135,9 @@ def read_problem(source: Any, options: dict[str, Any], take_columns: Any = None)
     distance, matrix = options.pop("distance", None), options.pop("matrix", None)
     if distance is not None and matrix is not None:
         raise InputError("give distance or matrix, not both")
-    if not isinstance(source, TSP | Source | None):
+    if labelled := not isinstance(source, TSP | Source | None):
         # The labels of a graph or a frame may be numbers or tuples, and names come before positions.
         route = {name: value if isinstance(value, bool) else str(value) for name, value in route.items()}
-        if not isinstance(source, np.ndarray):
-            initial, fixed = _as_labels(initial, 1), _as_labels(fixed, 2)
     how = Reading(
         "cities", bool(route.get("open_path")) or route.get("end") not in (None, route.get("start")), options
     )
@@ -142,11 +147,9 @@ def read_problem(source: Any, options: dict[str, Any], take_columns: Any = None)
     changes = route | heat | ({} if distance is None else _measured(problem, distance))
     if fixed is not None:
         own = [] if problem.fixed_edges is None else problem.fixed_edges.tolist()
-        changes["fixed_edges"] = own + _pairs(fixed)
+        changes["fixed_edges"] = own + _pairs(fixed, labelled)
     if initial is not None:
-        changes["initial"] = (
-            load_tour(initial, problem) if isinstance(initial, str | os.PathLike) else initial
-        )
+        changes["initial"] = _first_tour(initial, problem, labelled)
     return problem.replace(**changes) if changes else problem
 
 
