@@ -118,7 +118,7 @@ def sharing():
     }
     gaps = np.array(
         [
-            [np.mean([_final_gap(name, seed, each) for seed in SEEDS[:2]]) for each in setups.values()]
+            [np.mean([_final_gap(name, seed, each) for seed in SEEDS[:1]]) for each in setups.values()]
             for name in LARGE
         ]
     )

@@ -191,3 +191,19 @@ def test_a_run_resumed_without_its_time_limit_crosses_again():
     formicary.resume("a.h5", iterations=later)
     with formicary.Replay("a.h5") as replay:
         assert replay.state("ants_left") == np.inf
+
+
+def test_an_edge_that_two_changes_add_is_joined_like_a_subtour(monkeypatch):
+    monkeypatch.setattr("formicary.agents.tsp.partition_crossover._FEWEST_EDGES_TO_JOIN", 0)
+    monkeypatch.setattr("formicary.agents.tsp.partition_crossover._JOINING_SHARE", 1e9)
+    for seed in range(100):
+        problem, generator = random_tsp("points", 30, seed), np.random.default_rng(seed)
+        merger, base = (
+            Merger(problem.costs, 30, problem.terrain(29).rules),
+            problem.solution_of(np.arange(30)),
+        )
+        a, b = np.sort(generator.choice(np.arange(2, 28, 3), 2, replace=False))
+        first, second = base.copy(), base.copy()
+        first[a + 1 : b + 1], second[a:b] = base[b:a:-1], base[b - 1 : a - 1 : -1]
+        leading, other = (merger.difference(base, tour) for tour in (first, second))
+        assert oracle.tour_length(problem, merger.merge_changes(base, leading, [other])[:-1]) > 0

@@ -182,7 +182,7 @@ class Merger:
         whole = Change(*map(np.concatenate, zip(leading, *others, strict=True)))
         if self._rules is None or len(whole.added) < len(leading.added) + _FEWEST_EDGES_TO_JOIN:
             return False
-        edges = np.concatenate(whole).astype(int)
+        edges = whole.removed.astype(int)  # an edge that two have added is a subtour like any other
         tails, heads = (np.sort(edges) if self._costs.symmetric else edges).T
         if len(np.unique(tails * self._cities + heads)) < len(tails):
             return False
