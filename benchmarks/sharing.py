@@ -30,12 +30,14 @@ ITERATION, SECONDS = 0, 1
 
 
 def _courses(name, seeds=SEEDS, **options):
-    return [course(name, seed=seed, **options) for seed in seeds]
+    return [course(name, seed=seed, area_size=0, **options) for seed in seeds]
 
 
 def _in_turns(name, seeds, setups):
     """The courses of each setup, run seed by seed so that a slow spell of the machine falls on all."""
-    return zip(*([course(name, seed=seed, **setup) for setup in setups] for seed in seeds), strict=True)
+    return zip(
+        *([course(name, seed=seed, area_size=0, **setup) for setup in setups] for seed in seeds), strict=True
+    )
 
 
 def _gaps_over(name, courses, end, column):
