@@ -147,7 +147,7 @@ class Merger:
         if not any(len(change.added) for change in (leading, *others)):
             return base
         load(self._tour, base)
-        for change in () if self._apply_together(leading, others) else (leading, *others):
+        for change in () if self._apply_together(base, leading, others) else (leading, *others):
             # Most changes fit whole, and then none of their components can be lost.
             if not self._apply_whole(change, -np.inf if change is leading else 0.0):
                 self._apply_good_components(change)
@@ -177,7 +177,7 @@ class Merger:
             self._costs, self._tour, change, bounds, least_gain, self._cuts, places
         ), places
 
-    def _apply_together(self, leading: Change, others: Sequence[Change]) -> bool:
+    def _apply_together(self, base: Array, leading: Change, others: Sequence[Change]) -> bool:
         """Large changes of different edges, as areas make. Together they may leave several cycles."""
         whole = Change(*map(np.concatenate, zip(leading, *others, strict=True)))
         if self._rules is None or len(whole.added) < len(leading.added) + _FEWEST_EDGES_TO_JOIN:
@@ -190,12 +190,11 @@ class Merger:
             edge_lengths(self._costs, *old.T).sum() - edge_lengths(self._costs, *new.T).sum()
             for old, new in others
         )
-        count, path = len(whole.removed), np.empty(self._cities + 1, np.int32)
-        unload(self._tour, path)
+        count = len(whole.removed)
         draft = new_draft(self._cuts, count)
         draft.edges[:, :count], draft.counts[:] = whole, count
         return gain > 0 and _join_and_apply(
-            self._rules, self._tour, links_of(path), draft, _JOINING_SHARE * gain
+            self._rules, self._tour, links_of(base), draft, _JOINING_SHARE * gain
         )
 
     def _apply_good_components(self, change: Change) -> None:

@@ -29,6 +29,7 @@ from formicary.envs.tsp.costs import (
     in_space,
     norm_of,
 )
+from formicary.envs.tsp.initial import checked_initial
 from formicary.envs.tsp.kd_tree import FEWEST_CITIES, KDTree
 from formicary.envs.tsp.neighbours import CandidateEdges, Neighbourhood, spread_from
 from formicary.envs.tsp.options import TourOptions
@@ -113,24 +114,7 @@ class TSP(Problem):
             settle("fixed_edges", fixed_edges.checked_edges(self, self.fixed_edges))
             _ = self.fixed_paths  # refuses those that no route can keep
         if self.initial is not None:
-            settle("initial", self._checked_initial())
-
-    def _checked_initial(self) -> Array:
-        listed = self.initial.tolist() if isinstance(self.initial, np.ndarray) else self.initial
-        if isinstance(listed, str) or not hasattr(listed, "__iter__"):
-            raise InputError(f"initial must list the cities of a route, not {self.initial!r}")
-        order = np.array([self.city_number("initial", city) for city in listed], np.int32)
-        if len(order) == self.cities + 1 and order[0] == order[-1] and not self.open_path:
-            order = order[:-1]
-        try:
-            missing = self.length(order) == math.inf
-        except InputError as error:
-            raise InputError(f"initial: {error}") from None
-        if missing:
-            raise InputError("initial: the route uses a missing edge")
-        if self.lacks_fixed_edge(self.solution_of(order)):
-            raise InputError("initial: the path must have the start and the end that were asked for")
-        return order
+            settle("initial", checked_initial(self, self.initial))
 
     @property
     def heat_maps(self) -> dict[str, Array]:
