@@ -75,7 +75,8 @@ def tour_of(size):
 
 def watched(path):
     with formicary.watch(path) as server:
-        server.page()
+        status = server.follower.status()
+        server.follower.picture("solution", status["run"]["moments"]["solution"][-1])
 
 
 class OneFile(SimpleHTTPRequestHandler):

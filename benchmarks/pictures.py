@@ -18,11 +18,14 @@ from benchmarks.quality import HEADLINE, contenders
 from formicary.envs.cvrp.routes import Routes
 from formicary.envs.foraging.drawing import draw_world
 from formicary.envs.palette import INK, PHEROMONE_AMBER, colony_colour
-from formicary.runners.views import figures, painters
-from formicary.runners.views.report import picture
+from formicary.runners.views import figures, layers, painters
 
 ROOT = Path(__file__).parents[1]
 FOLDER = ROOT / "docs/pictures"
+
+
+def picture(figure):
+    return figures.image(figure).quantize(200, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
 
 
 def areas():
@@ -73,7 +76,7 @@ def routes():
 def schedule():
     result = formicary.solve("jobshop", colonies=1, iterations=40)
     figure = Figure((11, 3.8), layout="constrained")
-    painters.solution(figure.subplots(), result.problem.scene(None, result.solution))
+    painters.draw(figure.subplots(), layers.answer(result))
     picture(figure).save(FOLDER / "schedule.png")
 
 
@@ -105,9 +108,9 @@ def trails():
 def rooms():
     with tempfile.TemporaryDirectory() as folder:
         settings = {"colonies": 3, "ants": 3, "scouts": 0, "sync": "aoe-visits", "schedule": "once:25"}
-        result = formicary.solve("rooms", iterations=25, out=Path(folder, "run.h5"), **settings)
+        result = formicary.solve("rooms", iterations=26, out=Path(folder, "run.h5"), **settings)
         with formicary.Replay(result.out) as replay:
-            picture(figures.state(replay)).save(FOLDER / "rooms.png")
+            picture(figures.state(replay, 25)).save(FOLDER / "rooms.png")
 
 
 def environments():

@@ -139,7 +139,7 @@ class Knapsack(formicary.Problem):
         items = np.column_stack([(self.weights / self.capacities).mean(axis=1), self.values])
         packed = items[self.score(solution, 0)["items"]]
         return formicary.Scene(
-            formicary.Points(packed), formicary.Points(items), title="Packed items, by weight and value,"
+            formicary.Points(packed), formicary.Points(items), title="Packed items", axes=("weight", "value")
         )
 
     def score(self, solution, cost):

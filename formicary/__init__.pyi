@@ -21,6 +21,7 @@ from .envs.qap.problem import QAP as QAP
 from .envs.scene import Bars as Bars
 from .envs.scene import Cells as Cells
 from .envs.scene import Edges as Edges
+from .envs.scene import Names as Names
 from .envs.scene import Points as Points
 from .envs.scene import Scene as Scene
 from .envs.task import ProblemTask as ProblemTask

@@ -144,3 +144,9 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.01)
+
+
+def report_of(*paths):
+    """What a page holds for its script."""
+    text = formicary.report(paths, "report.html").read_text()
+    return json.loads(text.partition('type="application/json">')[2].partition("</script>")[0])

@@ -128,3 +128,14 @@ class Entry[Value]:
 
     def __get__(self, result: Any, owner: type | None = None) -> Value:
         return self if result is None else result.__getattr__(self._name)  # type: ignore[return-value]
+
+
+def as_flags(options: Mapping[str, Any]) -> dict[str, str]:
+    """Names and values as the command line takes them."""
+
+    def shown(value: Any) -> str:
+        if isinstance(value, list):
+            return ",".join(map(shown, value))
+        return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+    return {name.replace("_", "-"): shown(value) for name, value in options.items()}

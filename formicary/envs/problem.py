@@ -271,7 +271,16 @@ class Problem(ABC):
         actions, slots = solution[1:][solution[1:] != NONE], np.arange(terrain.slots)
         steps = Points(np.column_stack([np.arange(len(actions)), actions]))
         strip = Bars(np.column_stack([slots, 0 * slots, np.ones((len(slots), 2))]))
-        return Scene(steps, strip, title="Actions of the best walk")
+        return Scene(steps, strip, title="Actions of the best walk", axes=("step", "action"))
+
+    def slots_in_a_choice(self, terrain: Terrain) -> int:
+        """How many slots in a row compete in one decision, over which entropy and branching are measured."""
+        return terrain.row_length or terrain.slots
+
+    def components(self, solution: Array) -> Array:
+        """Rows of two numbers: the parts that solutions may have in common, such as edges."""
+        answer = self.as_answer(solution)
+        return np.column_stack([np.arange(len(answer)), answer])
 
     def answer_writer(self, path: PathLike) -> Callable[[dict[str, Any]], str]:
         """What turns a score into the text of a file with this name."""

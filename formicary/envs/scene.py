@@ -1,42 +1,69 @@
 """How a problem looks, as plain data that figures and pages draw."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from formicary.core.checks import Array
 
+EMPTY: Mapping[str, Any] = MappingProxyType({})
+DIRECTIONS = ("north", "east", "south", "west")
+
+
+class Names(NamedTuple):
+    """A column of text."""
+
+    numbers: Array
+    names: Sequence[str]  #: by number; without any, the numbers are shown
+
+
+#: Columns by title. The `facts` of marks have a row for each, which a page shows on hover.
+Table = Mapping[str, Array | Names]
+
 
 class Points(NamedTuple):
     xy: Array  #: (points, 2)
     labels: Sequence[str] = ()
-    goals: bool = False  #: whether they stand out
+    goals: Array | bool = False  #: which stand out, or whether all do
+    numbers: Array | None = None  #: shown before the labels, such as the order of a route
+    kinds: Array | None = None  #: for each, a number; the marks of one number have one colour
+    colours: Sequence[str] = ()  #: of the kinds, if not the usual ones
+    facts: Table = EMPTY
 
 
 class Edges(NamedTuple):
     xy: Array  #: (points, 2); an edge to a NaN is not drawn
     ends: Array  #: (edges, 2): rows of `xy`
-    kinds: Array | None = None  #: for each, a number; the edges of one number have one colour
+    kinds: Array | None = None
     widths: Array | None = None  #: for each, from 0 to 1
+    colours: Sequence[str] = ()
+    facts: Table = EMPTY
+    period: float | None = None  #: of x, on a globe, around which an edge takes the shorter way
 
 
 class Cells(NamedTuple):
-    """The cells of a grid that a mask picks, in reading order. The others are walls."""
+    """The cells of a grid that a mask picks, in reading order. The others are walls.
+
+    Other marks lie on them with the column as x and the row as y.
+    """
 
     mask: Array
     directions: Array | None = None  #: 0 to 3 from north, or -1 for none
-    kinds: Array | None = None  #: for each, the index of one of the `colours`, or -1 for blank
+    kinds: Array | None = None  #: -1 leaves a cell blank
     colours: Sequence[str] = ()
+    facts: Table = EMPTY
 
 
 class Bars(NamedTuple):
     boxes: Array  #: (bars, 4): left, bottom, width and height
-    kinds: Array | None = None  #: for each, a number; the bars of one number have one colour
+    kinds: Array | None = None
     labels: Sequence[str] = ()  #: of the kinds
-    rows: Sequence[str] = ()  #: names of the rows of height 1 from the top, which make it a chart with axes
-    axis: str = ""  #: what the horizontal one measures
+    rows: Sequence[str] = ()  #: names of the rows of height 1 from the top, if it is a chart
+    colours: Sequence[str] = ()
+    facts: Table = EMPTY
 
 
 Marks = Points | Edges | Cells | Bars
@@ -49,6 +76,15 @@ class Scene(NamedTuple):
     landmarks: Points | None = None  #: drawn on every picture
     title: str = "Best solution"
     marked: Array | None = None  #: a mask of the slots that have marks, if not all do
+    axes: tuple[str, str] | None = None  #: what x and y measure; without it the scene is a map, to scale
+    legend: Mapping[str, str] = EMPTY  #: the solution's colours, by what they mean
+    note: str = ""  #: what else a reader must know
+    tables: Mapping[str, Table] = EMPTY  #: the solution for people to read, by title
+    movers: Sequence[Marks] = ()  #: what moves over the pheromone from one iteration to the next
+
+
+def with_unit(title: str, unit: str | None) -> str:
+    return f"{title} ({unit})" if unit else title
 
 
 def count_of(marks: Marks) -> int:
@@ -57,7 +93,7 @@ def count_of(marks: Marks) -> int:
     return len(marks.ends if isinstance(marks, Edges) else marks[0])
 
 
-def in_rows(count: int) -> Cells:
-    """So many cells, in a rectangle twice as wide as high."""
-    rows = max(1, math.isqrt(count // 2))
-    return Cells(np.arange(rows * -(-count // rows)).reshape(rows, -1) < count)
+def in_rows(count: int, together: int = 1) -> Cells:
+    """So many cells, twice as wide as high, with no row ending amid those that are `together`."""
+    width = together * max(1, math.isqrt(2 * count) // together)
+    return Cells(np.arange(width * -(-count // width)).reshape(-1, width) < count)

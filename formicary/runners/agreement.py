@@ -16,15 +16,17 @@ from formicary.runners.transport import Threads
 _UNKNOWN = "unknown on this rank"
 
 
-def _digest(value: Any) -> str:
+def digest_of(value: Any) -> str:
     """Of a problem's or an option's content."""
     if isinstance(value, Problem):
         value = list(value.fields().values())
     if hasattr(value, "tocoo"):
         listed = value.tocoo()
         value = [listed.data, *listed.coords]
+    if isinstance(value, Mapping):
+        value = list(value.items())
     if isinstance(value, list | tuple):
-        return hashlib.sha256(repr([_digest(each) for each in value]).encode()).hexdigest()
+        return hashlib.sha256(repr([digest_of(each) for each in value]).encode()).hexdigest()
     if isinstance(value, np.ndarray):
         return f"{value.shape} {hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()}"
     return repr(value)
@@ -42,11 +44,11 @@ def insist_on_agreement(transport: Threads, asked: Callable[[], Mapping[str, Any
     """`asked` says what this rank was given, by name."""
     if transport.size == 1:
         return
-    first, *others = transport.together(lambda: {name: _digest(value) for name, value in asked().items()})
+    first, *others = transport.together(lambda: {name: digest_of(value) for name, value in asked().items()})
     for rank, own in enumerate(others, 1):
         for name in first | own:
-            pair = {given.get(name, _digest(None)) for given in (first, own)}
-            if len(pair) > 1 and _digest(_UNKNOWN) not in pair:
+            pair = {given.get(name, digest_of(None)) for given in (first, own)}
+            if len(pair) > 1 and digest_of(_UNKNOWN) not in pair:
                 raise InputError(
                     f"ranks 0 and {rank} differ in their {name}, but the ranks of comm make one run. "
                     "Give them all the same, or pass comm=MPI.COMM_SELF for a run on each"

@@ -85,6 +85,8 @@ def stop_from(options: Mapping[str, Any], problem: Problem) -> Stop:
         if not problem.steps_per_iteration:
             raise InputError(f"steps has no meaning for a {type(problem).__name__}; give iterations")
         limits["iterations"] = min(limits.get("iterations", steps), -(-steps // problem.steps_per_iteration))
+    if "solutions" in limits and problem.steps_per_iteration:
+        raise InputError(f"solutions has no meaning for a {type(problem).__name__}; give steps")
     if "target" in limits:
         number("target", limits["target"], problem.least_cost)
     return Stop(rule=limits.pop("stop", None), **limits)

@@ -159,7 +159,7 @@ class Driver:
 
     def best(self) -> Best:
         run = self.run
-        costs, solutions = zip(*run.ask(lambda colony: (colony.cost, colony.solutions)), strict=True)
+        costs = run.ask(lambda colony: colony.cost)
         winner = int(np.argmin(costs))
         found = {
             "solution": run.ask(lambda colony: colony.best.copy() if colony.index == winner else None)[
@@ -172,7 +172,7 @@ class Driver:
             found = quick
         effort = {
             "iterations": run.progress.iteration,
-            "solutions": sum(solutions),
+            "solutions": run.progress.solutions,
             "seconds": run.progress.seconds,
         }
         return found | effort

@@ -42,6 +42,9 @@ class StopOptions(TypedDict, total=False):
     ]
     seconds: Annotated[float, Option("Stop after this long in all.", 0)]
     target: Annotated[float, Option("Stop at this cost or below.", metavar="COST")]
+    solutions: Annotated[
+        int, Option("Stop after the iteration in which all colonies have made this many.", 1)
+    ]
     patience: Annotated[int, Option("Stop after this many iterations without improvement.", 1)]
     stop: Annotated[str | Any, Option("A stop rule of your own.", metavar="RULE")]
 

@@ -1,41 +1,46 @@
 """Any colony at any iteration of a saved run."""
 
+import copy
 import functools
-from typing import Any, Self
+from collections.abc import Iterable
+from typing import Any, Literal, Self
 
 import numpy as np
 
-from formicary.agents.learner import can, flat_copy
-from formicary.core.checks import Array, InputError, PathLike, whole_number
-from formicary.envs.problem import NONE, Problem, Terrain
-from formicary.envs.scene import Scene, in_rows
+from formicary.agents.learner import can
+from formicary.core.checks import Array, InputError, PathLike, number, one_of, whole_number
+from formicary.envs.problem import Problem, Terrain
+from formicary.runners import measures
 from formicary.runners.config import Config
 from formicary.runners.launcher import launcher_rank
+from formicary.runners.recomputing import Recomputer
 from formicary.runners.result import Result
 from formicary.runners.run import Run
 from formicary.runners.store.reader import RunFile
-from formicary.runners.transport import Threads
 from formicary.sync.expertise import expert_slots
 
-
-class NotRepeatable(InputError):
-    """Recomputing an iteration did not give what the run's history holds."""
+_ATTRIBUTES = ("best", "cost", "pheromone", "visits")  # which a learner has, whatever it saves
+_GAINS = np.dtype(
+    {
+        "names": ["iteration", "colony", "before", "after", "gain", "changed"],
+        "formats": [int, int, float, float, float, int],
+    }
+)
 
 
 class Replay:
     """A run file, finished or not, as it stood when it was opened or refreshed.
 
     An `iteration` is the state after that iteration and before its sync, or with ``synced=True``
-    after it; by default the last one saved. What is not stored is recomputed from the checkpoint
-    before it, which is quickest when iterations are asked for in order.
+    after it; by default the last one saved. What is not stored is recomputed from the checkpoint before it.
     """
 
     def __init__(self, path: PathLike) -> None:
-        self._take(RunFile(path))
-        self._held: tuple[int, bool] = (NONE, False)
+        self.file = RunFile(path)
+        self._recomputer = Recomputer(self.file)
+        self._read_facts()
 
-    def _take(self, file: RunFile) -> None:
-        self.file = file
+    def _read_facts(self) -> None:
         self.settings: dict[str, Any] = self.file.saved("settings")
         self.parent: dict[str, Any] | None = self.file.saved("parent")
         self.checkpoints = sorted(self.file.checkpoints)
@@ -44,15 +49,9 @@ class Replay:
 
     def refresh(self) -> None:
         """Catch up with what a run that is still going has saved since."""
-        newer = RunFile(self.file.path)
-        if newer.attrs["run"] != self.file.attrs["run"]:
-            newer.close()
-            raise InputError(f"{self.file.path} now holds another run")
-        newer.problem = self.problem
-        self.close()
-        self._take(newer)
-        if vars(self).pop("config", None) and "_run" in vars(self):  # it may have new forecasts
-            self._run.config = self.config
+        if self.file.catch_up():
+            self._read_facts()
+            self._recomputer.read_config_again()
 
     def close(self) -> None:
         self.file.close()
@@ -67,11 +66,9 @@ class Replay:
     def problem(self) -> Problem:
         return self.file.problem
 
-    @functools.cached_property
+    @property
     def config(self) -> Config:
-        problem = self.problem
-        with self.file.guarded():
-            return Config.from_json(self.file.attrs["config"], problem)
+        return self._recomputer.config
 
     @property
     def history(self) -> Array:
@@ -90,45 +87,9 @@ class Replay:
             launcher_rank(),
         )
 
-    @functools.cached_property
-    def _run(self) -> Run:
-        return Run(self.problem, self.config, Threads(), fresh=False, candidates=self.file.candidates)
-
     def rebuild(self, iteration: int, synced: bool = False) -> Run:
         """The live colonies at an iteration. They are reused by the next call."""
-        nearest = max((each for each in self.checkpoints if each <= iteration), default=0)
-        if nearest < iteration and not all(each.repeatable for each in self.config.colonies):
-            raise NotRepeatable(
-                f"{self.file.path}: its algorithm is not repeatable; it has checkpoints at {self.checkpoints}"
-            )
-        held, self._held = self._held, (NONE, False)
-        if not (nearest, False) <= held <= (iteration, synced):
-            if nearest:
-                self._run.restore(self.file.checkpoint(nearest))
-            else:
-                self._run = Run(self.problem, self.config, Threads(), candidates=self.file.candidates)
-            held = (nearest, False)
-        run = self._run
-        if held == (run.progress.iteration, True) and held[0] < iteration:
-            run.advance(1)
-        run.advance_to(iteration)
-        history = self.file.history
-        if max(nearest, held[0]) < iteration:
-            self._insist_on_history(run)
-        if synced and held != (iteration, True):
-            run.synchronise()
-        run.progress.seconds = float(np.interp(iteration, [0, *history.iteration], [0, *history.seconds]))
-        self._held = (iteration, synced)
-        return run
-
-    def _insist_on_history(self, run: Run) -> None:
-        history, iteration = self.file.history, run.progress.iteration
-        costs = [colony.cost for colony in run.colonies.values()]
-        if not (history.cost[history.iteration == iteration] == costs).all():
-            raise NotRepeatable(
-                f"{self.file.path}: iteration {iteration} cannot be recomputed with these versions of "
-                f"Formicary, NumPy and SciPy; the file has checkpoints at {self.checkpoints}"
-            )
+        return self._recomputer.rebuild(iteration, synced)
 
     def _checked(self, iteration: int | None, colony: int) -> int:
         """The iteration that is meant, once it and the colony are known to exist."""
@@ -141,9 +102,13 @@ class Replay:
         """A copy of any of a colony's saved arrays or numbers, or None if it has no such thing."""
         iteration = self._checked(iteration, colony)
         if iteration in self.file.checkpoints and not synced:
-            return self.file.read(iteration, colony, name)
-        value = flat_copy(self.rebuild(iteration, synced).colonies[colony].state()).get(name)
-        return value if value is None or value.ndim else value.item()
+            value = self.file.read(iteration, colony, name)
+        else:
+            value = self._recomputer.state(iteration, synced).colonies[colony].get(name)
+            value = value if value is None else value.copy() if value.ndim else value.item()
+        if value is None and name in _ATTRIBUTES:
+            return copy.copy(getattr(self.rebuild(iteration, synced).colonies[colony], name, None))
+        return value
 
     def pheromone(self, iteration: int | None = None, colony: int = 0, synced: bool = False) -> Array:
         """One value for each slot; `slots` says what they are."""
@@ -156,23 +121,26 @@ class Replay:
         """A mask of the slots where the colony is expert: its area if it has one, and otherwise by
         its visit table. After an AOE sync it also covers the slots taken from other experts."""
         at = self._checked(iteration, colony)
-        if not self.has_table:
-            raise InputError(f"{self.file.path}: its learners keep no table, and so have no expertise")
+        self._insist_on_table("expertise")
         if synced:
-            run = self.rebuild(at, synced=True)
-            after = getattr(run.colonies[colony], "expert_after", None)
-            if run.progress.synced_at[colony] == at and after is not None:
-                return after.copy()
+            after = self.state("expert_after", at, colony, synced)
+            if self._recomputer.state(at, synced).progress.synced_at[colony] == at and after is not None:
+                return after
             if not self._has_areas(at):
-                return expert_slots(run.colonies[colony].visits)
+                return expert_slots(self.state("visits", at, colony, synced))
         if self._has_areas(at):
-            return self.rebuild(at).colonies[colony].slots_in_area()
+            inside = self.problem.slots_at(self.terrain, self.state("area", at, colony))
+            return np.repeat(inside, self.config.colonies[colony].values_per_slot)
         counted = self.state("visits_at_sync", at, colony)
         return expert_slots(self.visits(at, colony) - (0 if counted is None else counted))
 
     @property
     def has_table(self) -> bool:
-        return all(can(learner, "a table") for learner in self._run.colonies.values())
+        return all(can(learner, "a table") for learner in self._recomputer.run.colonies.values())
+
+    def _insist_on_table(self, wanted: str) -> None:
+        if not self.has_table:
+            raise InputError(f"{self.file.path}: its learners keep no table, and so have no {wanted}")
 
     def _has_areas(self, iteration: int) -> bool:
         return self.config.sharing_at(iteration - 1).draws_areas and self.colonies > 1
@@ -200,11 +168,68 @@ class Replay:
 
     @property
     def terrain(self) -> Terrain:
-        return self._run.terrain
+        return self._recomputer.run.terrain
 
-    def scene(self, solution: Array) -> Scene:
-        """How the problem looks with a solution, as the colonies hold it."""
-        scene = self.problem.scene(self.terrain, solution)
-        if scene.slots is None:
-            scene = scene._replace(slots=in_rows(len(getattr(self._run.colonies[0], "pheromone", [0]))))
-        return scene
+    @property
+    def syncs(self) -> Array:
+        """The iterations on record after which some colony merged. None follows the end of a run."""
+        history, ended = self.file.history, self.file.attrs["stopped"] != "unfinished"
+        return history.iteration[history.synced.any(axis=1) & (history.iteration <= self.iterations - ended)]
+
+    def _choices(self, wanted: str, iteration: int | None, colony: int, synced: bool) -> Array:
+        self._insist_on_table(wanted)
+        levels = self.pheromone(iteration, colony, synced)
+        width = self.problem.slots_in_a_choice(self.terrain) * self.config.colonies[colony].values_per_slot
+        return levels.reshape(-1, width)
+
+    def entropy(self, iteration: int | None = None, colony: int = 0, synced: bool = False) -> float:
+        """Of a choice in proportion to the pheromone, in bits: the mean over cities, or other decisions."""
+        choices = self._choices("entropy", iteration, colony, synced)
+        if choices.min() < 0:
+            raise InputError(f"{self.file.path}: its table has negative values, and so no entropy")
+        return measures.entropy(choices)
+
+    def branching(
+        self, iteration: int | None = None, colony: int = 0, synced: bool = False, share: float = 0.05
+    ) -> float:
+        """How many slots of a decision lie, on average, at least a `share` of its range above the least."""
+        return measures.branching(
+            self._choices("branching factor", iteration, colony, synced), number("share", share, 0, 1)
+        )
+
+    def distances(
+        self, iteration: int | None = None, of: Literal["best", "pheromone"] = "best", synced: bool = False
+    ) -> Array:
+        """Between each two colonies: the share of their best solutions' components that differ, or one minus
+        the correlation of their pheromone."""
+        if one_of("of", of, ("best", "pheromone")) == "pheromone":
+            self._insist_on_table("pheromone")
+        states = [self.state(of, iteration, colony, synced) for colony in range(self.colonies)]
+        if of == "best":
+            return measures.unshared(list(map(self.problem.components, states)))
+        return measures.correlation_distances(np.array(states))
+
+    def gains(self, iterations: Iterable[int] | None = None) -> Array:
+        """What the syncs after some iterations brought, by default all. It is a table with the columns
+        iteration, colony, before, after, gain (the fall in cost) and changed (slots with another value)."""
+        syncs, rows = self.syncs.tolist(), []
+        for iteration in syncs if iterations is None else iterations:
+            if iteration not in syncs:
+                raise InputError(f"{self.file.path}: no sync followed iteration {iteration}")
+            for colony in range(self.colonies):
+                costs, tables = (
+                    [self.state(name, iteration, colony, synced) for synced in (False, True)]
+                    for name in ("cost", "pheromone")
+                )
+                rows.append(
+                    (iteration, colony, *costs, costs[0] - costs[1], np.count_nonzero(tables[0] != tables[1]))
+                )
+        return np.array(rows, _GAINS)
+
+    def __repr__(self) -> str:
+        return f"<Replay {self.file.path}: {self.problem.name}, {self.iterations:,} iterations>"
+
+    def _repr_html_(self) -> str:
+        from formicary.runners.views.notebook import replay_html
+
+        return replay_html(self)

@@ -137,7 +137,7 @@ class Result(Scores):
 
     def effort(self) -> str:
         solutions = f"{self.solutions:,} {self.problem.solutions_label}"
-        work = f"{self.iterations:,} iterations and {solutions}"
+        work = f"{self.iterations:,} iteration{'s' * (self.iterations != 1)} and {solutions}"
         if self.steps:
             work = f"{self.steps:,} steps each and {solutions} in all"
         ending = (
@@ -147,6 +147,11 @@ class Result(Scores):
 
     def __repr__(self) -> str:
         return f"<Result {self.headline()}>"
+
+    def _repr_html_(self) -> str:
+        from formicary.runners.views.notebook import result_html
+
+        return result_html(self)
 
 
 class Interrupted(KeyboardInterrupt):

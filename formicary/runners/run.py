@@ -32,6 +32,11 @@ class Checkpoint:
     progress: Progress
     colonies: list[dict[str, Any]]
 
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return sum(value.nbytes for state in self.colonies for value in state.values())
+
 
 class Stride(NamedTuple):
     costs: Array  #: a row for each iteration and a column for each colony
@@ -108,15 +113,17 @@ class Run:
         sharing = self.config.sharing_at(self.progress.iteration)
         expected = dict(self.config.forecasts).get(self.progress.iteration)
 
-        def work(index: int) -> tuple[Array, Any]:
+        def work(index: int) -> tuple[Array, Any, int]:
+            colony = self.colonies[index]
             if expected:
-                self.colonies[index].expect(expected)
-            return self.colonies[index].iterate(iterations), sharing.sense(self.colonies[index])
+                colony.expect(expected)
+            return colony.iterate(iterations), sharing.sense(colony), colony.solutions
 
         by_rank = self.transport.together(lambda: (self._each(work, self.colonies), report()))
-        histories, readings = zip(*self._in_order(share for share, _ in by_rank), strict=True)
+        histories, readings, solutions = zip(*self._in_order(share for share, _ in by_rank), strict=True)
         costs = np.column_stack(histories)
         self.progress.advance(costs, readings)
+        self.progress.solutions = int(sum(solutions))
         self.enter_era()
         return Stride(costs, [each for _, each in by_rank])
 
@@ -234,3 +241,4 @@ class Run:
             lambda: self._each(lambda index: self.colonies[index].restore(nested(own[index])), own)
         )
         self.progress.readings = self.ask(self.config.sharing_at(self.progress.iteration).sense)
+        self.progress.solutions = int(sum(self.ask(lambda colony: colony.solutions)))

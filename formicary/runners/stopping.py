@@ -26,6 +26,7 @@ class Stop:
     seconds: float | None = None
     target: float | None = None  #: a cost at or below this
     patience: int | None = None  #: iterations without a better solution
+    solutions: int | None = None  #: of all colonies together
     rule: Any = None
     overtime: int = 1  #: times as many iterations are allowed while no solution is an answer
 
@@ -50,6 +51,7 @@ class Stop:
             "iterations": progress.iteration
             >= (self.iterations or NEVER) * (1 if answered else self.overtime),
             "patience": progress.iteration - progress.best_at >= (self.patience or NEVER),
+            "solutions": progress.solutions >= (self.solutions or math.inf),
             "rule": self.rule is not None and self.rule.reached(progress),
             "seconds": self.seconds is not None and progress.seconds >= self.seconds,
         }
@@ -58,14 +60,21 @@ class Stop:
     def horizon(self, progress: Progress) -> int:
         """How many iterations may pass before a stop other than the clock could be reached."""
         in_overtime = progress.iteration >= (self.iterations or NEVER)
-        if self.target is not None or self.rule is not None or in_overtime:
+        if self.target is not None or self.rule is not None or self.solutions or in_overtime:
             return 1
         ends = (self.iterations or NEVER, progress.best_at + (self.patience or NEVER))
         return min(ends) - progress.iteration
 
     def share_done(self, progress: Progress) -> float:
         by_clock = progress.seconds / self.seconds if self.seconds else 0
-        return min(1.0, max(progress.iteration / (self.iterations or NEVER), by_clock))
+        return min(
+            1.0,
+            max(
+                progress.iteration / (self.iterations or NEVER),
+                by_clock,
+                progress.solutions / (self.solutions or math.inf),
+            ),
+        )
 
     def __str__(self) -> str:
         phrases = [
@@ -73,6 +82,7 @@ class Stop:
             self.seconds is not None and f"{self.seconds:g} s",
             self.target is not None and f"a cost of {self.target:,.12g}",
             self.patience and f"{self.patience:,} iterations without improvement",
+            self.solutions and f"{self.solutions:,} solutions",
             self.rule and registry.label(self.rule),
         ]
         return " or ".join(phrase for phrase in phrases if phrase)

@@ -26,6 +26,7 @@ class Progress:
     steady_level: Array  #: the reading at that time
     best_at: int = 0  #: the last iteration in which the lowest cost of all fell
     cut_short: bool = False  #: whether a time limit ended this iteration early
+    solutions: int = 0  #: made so far by all colonies
     readings: Sequence[Any] = ()  #: what the schedule's `sense` found in each colony just now
 
     @classmethod

@@ -7,7 +7,7 @@ import pytest
 
 import formicary
 from benchmarks import oracle
-from tests.support import answer, cli, final_state, flags, random_cvrp, step_through
+from tests.support import answer, cli, final_state, flags, random_cvrp, report_of, step_through
 
 
 def test_the_family_keeps_the_contract():
@@ -24,7 +24,7 @@ def test_a_run_is_the_same_on_threads_on_ranks_and_across_a_resume():
     formicary.resume("resumed.h5", iterations=20)
     assert final_state("threads.h5") == final_state("ranks.h5") == final_state("resumed.h5")
     assert printed["routes"] == result.routes
-    assert "Route 1 (load" in formicary.report("threads.h5", "a.html").read_text()
+    assert [title for title, _ in report_of("threads.h5")["runs"][0]["tables"]] == ["Vehicles", "Routes"]
 
 
 def test_a_run_that_crosses_routes_is_the_same_on_ranks_and_across_a_resume():

@@ -8,7 +8,7 @@ import formicary
 from formicary import InputError, Replay
 from formicary.runners.history import FULL_ROWS, History
 from formicary.runners.store.writer import MAX_CHECKPOINTS, checkpoints_to_keep
-from tests.support import final_state
+from tests.support import final_state, report_of
 
 RUNS = [
     ("meadow", {"colonies": 3, "ants": 60}),
@@ -145,7 +145,7 @@ def test_a_bad_file_gets_a_message_and_is_left_as_it_was(harm, tmp_path):
         content[
             file["checkpoints/000000000002/colonies/0/pheromone"].id.get_chunk_info(0).byte_offset + 9
         ] ^= 1
-        file.attrs.update({"version": 6} if harm == "newer" else {})
+        file.attrs.update({"version": 7} if harm == "newer" else {})
         if harm == "foreign":
             file.attrs.clear()
     path.write_bytes(
@@ -166,7 +166,7 @@ def test_an_iteration_that_recomputes_differently_is_refused_and_left_out_of_the
     monkeypatch.setattr("formicary.agents.learner.new_stream", lambda *_: np.arange(4, dtype=np.uint64))
     with Replay("a.h5") as replay, pytest.raises(formicary.InputError, match=r"checkpoints at \[4, 8\]"):
         replay.best(2)
-    assert formicary.report("a.h5", "a.html").read_text().count("data:image/png") == 3
+    assert list(report_of("a.h5")["runs"][0]["pictures"]["solution"]) == ["4", "8"]
 
 
 @pytest.mark.parametrize("schedule", ["touch", "ratio:0.1", "plateau:2"])

@@ -1,15 +1,18 @@
 import csv
+import itertools
 import math
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import formicary
 from formicary.agents.grid.colony import GridColony
-from formicary.runners.studies import statistics, thesis, thesis_tables
-from tests.support import cli, third_party
+from formicary.runners.studies import curves, statistics, tables, thesis, thesis_tables
+from formicary.sync.schedules import Every
+from tests.support import answer, cli, flags, third_party
 
 PLAN = """
 problems = ["garden"]
@@ -114,3 +117,104 @@ def test_no_trial_is_timed_on_the_first_use_of_its_code(monkeypatch):
     )
     formicary.study("plan.toml", "out")
     assert max(float(row["seconds"]) for row in rows("out/trials.csv")) < 2
+
+
+def test_a_dict_with_arrays_objects_a_budget_in_solutions_and_histories():
+    points = np.random.default_rng(0).random((30, 2))
+    configurations = {"few": {"ants": np.int64(5)}, "many": {"ants": 25, "colonies": 2, "schedule": Every(2)}}
+    plan = {
+        "problems": {"mine": points, "a garden": "garden"},
+        "seeds": range(2),
+        "configurations": configurations,
+    }
+    plan["defaults"] = {"algorithm": "acs", "solutions": 120}
+    assert "Friedman" in formicary.study(plan, "out").read_text()
+    trials = rows("out/trials.csv")
+    assert {(row["iterations"], row["solutions"]) for row in trials} == {("24", "120"), ("3", "150")}
+    costs = formicary.solve(points, colonies=1, algorithm="acs", ants=5, seed=1, iterations=24).history[
+        "cost"
+    ]
+    kept = [row for row in rows("out/history.csv") if list(row.values())[:3] == ["mine", "few", "1"]]
+    assert [int(row["iteration"]) for row in kept] == sorted({1, 24, *(2 + np.flatnonzero(np.diff(costs)))})
+    assert [float(row["cost"]) for row in kept] == pytest.approx(
+        [costs[int(row["iteration"]) - 1] for row in kept]
+    )
+    for name in ("quality-2.pdf", "targets-1.png", "ranks.pdf", "summary.tex", "ranks.tex"):
+        assert Path("out", name).stat().st_size > 100
+    plan["problems"]["mine"] = points[::-1]  # another problem under the same label is run anew
+    formicary.study(plan, "out")
+    assert [new == old for new, old in zip(rows("out/trials.csv"), trials, strict=True)] == [False] * 4 + [
+        True
+    ] * 4
+
+
+def test_a_target_as_a_gap_stops_the_trials():
+    third_party("berlin52")
+    plan = {"problems": ["berlin52"], "seeds": 3, "defaults": {"algorithm": "acs", "target": "8%"}}
+    formicary.study(plan, "out")
+    for row in rows("out/trials.csv"):
+        own = [float(each["cost"]) for each in rows("out/history.csv") if each["seed"] == row["seed"]]
+        assert own[-1] <= 7542 * 1.08 < own[-2]
+    assert [(row["gap"], row["from"], row["reached"]) for row in rows("out/targets.csv")] == [
+        ("8.0", "optimum", "3")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"defaults": {"target": "1%"}}, "optimum is not known"),
+        ({"targets": [1]}, 'written as "0.5%"'),
+        ({"defaults": {"sync": lambda: 0}}, "strategy is a name"),
+        ({"problems": [np.zeros((3, 2))]}, "by label"),
+        ({"problems": ["foraging"], "defaults": {"solutions": 5}}, "give steps"),
+    ],
+)
+def test_a_bad_dict_is_refused(changes, message):
+    with pytest.raises(formicary.InputError, match=message):
+        formicary.study({"problems": ["garden"]} | changes, "out")
+    assert not Path("out").exists()
+
+
+def test_a_budget_in_solutions_holds_on_ranks_and_across_a_resume():
+    options = {"algorithm": "acs", "colonies": 2, "ants": 7}
+    formicary.solve("garden", solutions=30, out="a.h5", **options)
+    assert formicary.resume("a.h5").iterations == 3
+    result = formicary.resume("a.h5", solutions=100)
+    assert (result.iterations, result.solutions, result.stopped) == (8, 112, "solutions")
+    assert answer("run", "garden", *flags(options), "--solutions=100", ranks=2)["tour"] == result.tour
+
+
+def test_time_to_target_counts_the_trials_that_never_got_there():
+    trials = [[[1, 1, 130], [2, 2, 110], [3, 9, 110]], [[1, 4, 105], [2, 5, 100]], [[1, 3, 120], [2, 6, 120]]]
+    histories = curves.Histories("a", {"b": [np.array(each, float) for each in trials]}, {"b": None})
+    (row,) = curves.times_to_targets({"a": histories}, [10])
+    assert (row["reached"], row["median seconds"], row["expected seconds"]) == (2, 4, (2 + 4 + 6) / 2)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_rank_test_agrees_with_trying_every_permutation(seed):
+    a, b = np.split(np.random.default_rng(seed).integers(4, size=11) + np.arange(11) // 5, [4])
+    (row,) = statistics.comparisons({("x", "a"): {"cost": a}, ("x", "b"): {"cost": b}})
+    assert row["p"] == pytest.approx(stats.mannwhitneyu(a, b, method=stats.PermutationMethod()).pvalue)
+
+
+def test_ranks_across_problems():
+    def ranks_of(costs):
+        cells = itertools.product(*map(range, costs.shape))
+        return statistics.ranks_across_problems({(str(i), str(j)): {"cost": costs[i, [j]]} for i, j in cells})
+
+    assert ranks_of(np.tile([3.0, 1, 2], (4, 1)))[:3] == (
+        {"1": 1, "2": 2, "0": 3},
+        4,
+        pytest.approx(6 / 6**4),
+    )
+    costs = np.random.default_rng(1).random((30, 4)) + (0, 0, 0, 0.1)
+    found = ranks_of(costs)
+    assert found.p == pytest.approx(stats.friedmanchisquare(*costs.T).pvalue, abs=0.03)
+    assert found.critical == pytest.approx(2.569 * math.sqrt(4 * 5 / (6 * 30)), rel=1e-3)  # Nemenyi's table
+
+
+def test_names_stay_text_in_latex():
+    text = tables.latex([{"name": r"[a] \input{b} 5% & ~_", "mean": 0.25}])
+    assert r"{}[a] \textbackslash{}input\{b\} 5\% \& \textasciitilde{}\_ & 0.25 \\" in text.splitlines()

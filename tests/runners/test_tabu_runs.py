@@ -64,7 +64,7 @@ def test_from_a_spreadsheet_to_a_checked_schedule_on_the_command_line():
 
 
 def test_the_study_of_sharing_covers_five_problems():
-    problems = {trial.problem for trial in read_plan(plan_called("sharing"))[0]}
+    problems = {trial.problem for trial in read_plan(plan_called("sharing")).trials}
     assert problems == {"tsp", "cvrp", "qap", "jobshop", "knapsack"}
     for trial in {
         (each.problem, each.configuration): each for each in read_plan(plan_called("sharing"))[0]

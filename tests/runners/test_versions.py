@@ -39,7 +39,7 @@ def test_a_finished_run_opens_whole_and_goes_on_as_an_unbroken_one(name):
     formicary.solve(problem, colonies=2, iterations=9, out="unbroken.h5", **options)
     assert final_state(path) == final_state("unbroken.h5")
     with Replay(path) as replay:
-        assert (replay.checkpoints, replay.file.attrs["version"]) == ([3, 6, 9], 5)
+        assert (replay.checkpoints, replay.file.attrs["version"]) == ([3, 6, 9], 6)
         assert np.array_equal(replay.pheromone(3, 1), earlier)
 
 

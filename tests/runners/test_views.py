@@ -1,59 +1,19 @@
+"""Reports and the server of `watch`, without a browser."""
+
 import http.client
-import os
-import shutil
+import json
 import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
 
 import formicary
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-
-
-@pytest.fixture
-def page():
-    program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-    if not program:
-        pytest.skip("no Chromium on PATH or in CHROMIUM")
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=program, args=QUIET) as browser,
-    ):
-        page, complaints, requests = browser.new_page(), [], []
-        page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
-        page.on("pageerror", lambda error: complaints.append(error))
-        page.on("request", lambda request: requests.append(request.url))
-        yield page
-    assert not complaints
-    assert all(url.startswith(("file:", "data:", "http://127.0.0.1:")) for url in requests)
-
-
-def assert_the_slider_changes_the_picture(page):
-    last = page.locator(".frame:visible").first.screenshot()
-    page.locator("input").first.fill("0")
-    assert page.locator(".frame:visible").first.screenshot() != last
-
-
-def test_a_report_of_two_runs(page):
-    for sync in ("aoe", "none"):
-        formicary.solve("rooms", colonies=3, sync=sync, iterations=4, out=f"{sync}.h5")
-    page.goto(formicary.report(["aoe.h5", "none.h5"], "a.html").resolve().as_uri())
-    assert page.locator("h1").first.inner_text() == "2 runs compared"
-    assert_the_slider_changes_the_picture(page)
-    assert page.locator("output").all_inner_texts() == ["1", "4"]
-
-
-def test_names_stay_text(page):
-    names = ("<script>document.title='x'</script>", "=1+1", r"$\frac{$", "東京")
-    problem = formicary.TSP([[0, 0], [1, 0], [1, 1], [0, 1]], name="<b>mine", city_names=names)
-    formicary.solve(problem, iterations=1, open_path=True, out="a.h5")
-    page.goto(formicary.report("a.h5", "a.html").resolve().as_uri())
-    assert page.title() == "Formicary: a.h5"
-    assert page.locator("h1").inner_text().startswith("<b>mine")
-    assert all(name in page.locator(".route").inner_text() for name in names)
+from formicary.envs.embedding import on_plane
+from formicary.runners.store.writer import Writer
+from formicary.runners.views import figures
+from tests.support import random_tsp, report_of
 
 
 @pytest.fixture
@@ -65,12 +25,16 @@ def watcher():
         server.shutdown()
 
 
-def test_watch_follows_a_run(watcher, page):
-    page.goto(watcher.url)
-    assert page.locator("output").inner_text() == "2"
-    formicary.resume("a.h5", iterations=100)
-    expect(page.locator("output")).to_have_text("100", timeout=60_000)
-    assert_the_slider_changes_the_picture(page)
+def test_watch_says_why_it_cannot_draw_and_leaves_the_lock_to_writers(watcher):
+    connection = http.client.HTTPConnection(*watcher.server_address)
+    connection.request("GET", "/picture?layer=solution&iteration=3")
+    with connection.getresponse() as response:
+        assert "iteration must be" in json.load(response)["says"]
+    connection.close()
+    with Writer("a.h5"):
+        assert watcher.follower.status()["state"] == "going"
+    assert watcher.follower.status()["state"] == "ended"
+    assert list(Path().iterdir()) == [Path("a.h5")]
 
 
 def test_watch_answers_only_on_loopback_and_by_that_name(watcher):
@@ -92,8 +56,50 @@ def test_a_picture_and_an_animation():
     formicary.solve("garden", algorithm="acs", iterations=3, out="a.h5")
     for name, frames in (("a.png", 1), ("a.gif", 3)):
         with Image.open(formicary.report("a.h5", name)) as image:
-            assert (image.n_frames, len(image.convert("RGB").getcolors()) > 20) == (frames, True)
+            assert (image.n_frames, len(image.convert("RGB").getcolors(2**24)) > 20) == (frames, True)
     before = Path("a.h5").read_bytes()
     with pytest.raises(formicary.InputError, match="html"):
         formicary.report("a.h5", "a.h5")
     assert Path("a.h5").read_bytes() == before
+
+
+def test_a_report_gives_up_moments_and_colonies_to_keep_its_size(monkeypatch):
+    formicary.solve(
+        "meadow", algorithm="acs", colonies=6, sync="aoe", schedule="every:1", iterations=6, out="a.h5"
+    )
+    (whole,) = (content := report_of("a.h5"))["runs"]
+    assert (len(whole["pictures"]["solution"]), len(whole["colonies"])) == (6, 6)
+    monkeypatch.setattr("formicary.runners.views.report._PAGE_BYTES", room := len(json.dumps(content)) // 8)
+    (cut,) = (content := report_of("a.h5"))["runs"]
+    assert len(json.dumps(content)) < 1.2 * room
+    assert 1 < len(cut["colonies"]) < 6
+    assert "6" in cut["pictures"]["solution"]
+
+
+@pytest.mark.parametrize("missing", [False, True])
+def test_a_matrix_is_drawn_as_its_distances_suggest(missing):
+    spots = np.random.default_rng(0).random((450, 2))
+    distances = np.linalg.norm(spots[:, None] - spots, axis=2)
+    drawn = on_plane(np.where(missing & (distances > 0.3), np.inf, distances))
+    assert np.corrcoef(np.linalg.norm(drawn[:, None] - drawn, axis=2).ravel(), distances.ravel())[0, 1] > 0.99
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        formicary.TSP([[0, 0]]),
+        formicary.TSP([[1, 1]] * 3, open_path=True),
+        formicary.TSP(np.random.default_rng(0).random((12, 3)), fixed_edges=[(0, 5)]),
+        formicary.TSP([[0, 0], [0, 100], [10, -170], [0, -80]], metric="great-circle"),
+        formicary.TSP(matrix=[[0, 1, np.inf], [np.inf, 0, 1], [1, np.inf, 0]]),
+        random_tsp("asymmetric", 12, 0),
+        formicary.QAP([[0]], [[0]]),
+        formicary.JobShop([[0]], [[0]]),
+    ],
+    ids=repr,
+)
+def test_awkward_problems_are_drawn(problem):
+    formicary.solve(problem, colonies=2, iterations=2, out="a.h5")
+    assert len(report_of("a.h5")["runs"][0]["pictures"]) == 6
+    with formicary.Replay("a.h5") as replay:
+        assert len(figures.state(replay, 1).axes) == 4

@@ -22,7 +22,7 @@ from formicary.envs.formats.files import Source
 from formicary.envs.formats.numbers import whole_if_so
 from formicary.envs.problem import NONE, SURE, Problem, Terrain
 from formicary.envs.regions import split_plane
-from formicary.envs.scene import Edges, Points, Scene
+from formicary.envs.scene import Scene
 from formicary.envs.tsp.costs import RESOLUTION, edge_lengths
 from formicary.envs.tsp.options import PlaceOptions
 from formicary.envs.tsp.problem import TSP
@@ -211,13 +211,13 @@ class CVRP(Problem):
     def describe_slots(self, terrain: Terrain) -> Array:
         return self.stops.describe_slots(terrain)
 
-    def scene(self, terrain: Terrain, solution: Array) -> Scene:
-        from formicary.envs.tsp.drawing import positions
+    def components(self, solution: Array) -> Array:
+        return self.stops.components(self.as_answer(solution))
 
-        spots, routes = positions(self.stops), Routes.of_walk(self, solution)
-        legs = Edges(spots, np.column_stack([routes.tour, np.roll(routes.tour, -1)]), routes.numbers)
-        stops = Points(spots, self.stops.city_names or ())
-        return Scene(legs, Edges(spots, self.describe_slots(terrain)), stops, "Best routes")
+    def scene(self, terrain: Terrain, solution: Array) -> Scene:
+        from formicary.envs.cvrp.scenes import routes_scene
+
+        return routes_scene(Routes.of_walk(self, solution), terrain)
 
     def answer_writer(self, path: PathLike) -> Callable[[dict[str, Any]], str]:
         from formicary.envs.cvrp.answers import writer_for

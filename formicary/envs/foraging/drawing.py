@@ -1,14 +1,15 @@
-"""A picture of a foraging world."""
+"""How a foraging world looks: as the picture of an environment, and as a scene."""
 
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw
 
 from formicary.core.checks import Array
 from formicary.envs import palette
-from formicary.envs.foraging.problem import Foraging
+from formicary.envs.foraging.problem import Foraging, Snapshot
 from formicary.envs.foraging.world import NEST, World
 from formicary.envs.grid.rules import WALL
 from formicary.envs.problem import NONE
+from formicary.envs.scene import Bars, Cells, Names, Points, Scene, Table
 
 _WIDTH, _HEIGHT = 864, 512
 _FINE = 2  #: marks are drawn so many times as large and then shrunk, which smooths their edges
@@ -23,6 +24,12 @@ _GOLDEN_ANGLE = 2.399963
 
 def _rgb(colour: str) -> Array:
     return np.array(ImageColor.getrgb(colour), np.float32)
+
+
+def _spots(cells: Array) -> Array:
+    """Each ant keeps to its own part of a cell, so that several on one can be told apart."""
+    angles = _GOLDEN_ANGLE * np.arange(len(cells))
+    return cells[:, ::-1] + 0.2 * np.column_stack([np.cos(angles), np.sin(angles)])
 
 
 def _ground(problem: Foraging, world: World, zoom: int) -> Image.Image:
@@ -50,13 +57,8 @@ def draw_world(problem: Foraging, world: World) -> Array:
         box = zoom * np.array([column, row, column + load["width"], row + load["height"]]) - [0, 0, 1, 1]
         edge = zoom // 10 * min(load["weight"], 2)
         pen.rounded_rectangle(box.tolist(), 0.4 * zoom, _FOOD, _FOOD_EDGE, int(edge))
-    ants, angles = world.ants, _GOLDEN_ANGLE * np.arange(len(world.ants))
-    # Each ant keeps to its own part of a cell, so that several on one can be told apart.
-    centres = (
-        problem.cells_of(ants["place"])[:, ::-1]
-        + 0.5
-        + 0.2 * np.column_stack([np.cos(angles), np.sin(angles)])
-    )
+    ants = world.ants
+    centres = _spots(problem.cells_of(ants["place"])) + 0.5
     for centre, heading, colony in zip(
         zoom * centres, zoom * _HEADINGS[ants["heading"]], ants["colony"], strict=True
     ):
@@ -70,3 +72,25 @@ def draw_world(problem: Foraging, world: World) -> Array:
         for offset, radius in _BODY:
             pen.circle((centre + offset * heading).tolist(), 0.85 * radius * zoom, colour)
     return np.array(picture.reduce(fine))
+
+
+def world_scene(problem: Foraging, snapshot: Snapshot) -> Scene:
+    delivered, cells, ants, places = snapshot
+    ground, nests, present = cells != WALL, np.arange(problem.colonies), places[:, 0] != NONE
+    heights, widths, weights = problem.load_table[present, 2:].T
+    boxes = np.column_stack([places[present, ::-1] - 0.4, widths - 0.2, heights - 0.2])
+    loads = Bars(boxes.astype(np.float32), colours=[_FOOD], facts={"weight": weights})
+    nest_of = np.arange(len(ants)) * len(nests) // len(ants)
+    colours = list(map(palette.colony_colour, nests.tolist())) if len(nests) > 1 else [palette.INK]
+    facts: Table = {"ant": np.arange(len(ants)), "holds a load": Names(ants[:, 2] != NONE, ("no", "yes"))}
+    foragers = Points(_spots(ants[:, :2]).astype(np.float32), kinds=nest_of, colours=colours, facts=facts)
+    legend = {f"ant{f' of nest {nest}' * (len(nests) > 1)}": colours[nest] for nest in nests}
+    return Scene(
+        Cells(ground, kinds=np.where(cells >= NEST, 0, NONE)[ground], colours=[palette.NEST_BROWN]),
+        Cells(ground),
+        title=f"Ants and loads ({delivered.sum():,} delivered)",
+        marked=problem.padded(ground, False),
+        legend=legend | {"load": _FOOD, "nest": palette.NEST_BROWN, "food trail": palette.PHEROMONE_AMBER},
+        tables={"Deliveries": {"nest": nests, "loads": delivered}},
+        movers=(loads, foragers),
+    )

@@ -10,7 +10,6 @@ import numpy as np
 from formicary.core.checks import Array, InputError, at_most, whole_number
 from formicary.core.options import options_of
 from formicary.core.registry import register
-from formicary.envs import palette
 from formicary.envs.foraging.options import ForagingOptions, WorldOptions
 from formicary.envs.foraging.pheromone import SPARE_LEVELS
 from formicary.envs.foraging.world import KINDS, NEST
@@ -18,7 +17,7 @@ from formicary.envs.formats.files import Source
 from formicary.envs.grid.problem import MAX_CELLS
 from formicary.envs.grid.rules import OPEN, WALL
 from formicary.envs.problem import CLEAR, NONE, Problem, Terrain
-from formicary.envs.scene import Cells, Scene
+from formicary.envs.scene import Scene
 
 MAX_ANTS, MAX_NESTS = 10_000_000, 16
 _TRAIL_LIFE = 8  #: by default a fresh trail lasts so many times (rows + columns) steps
@@ -224,15 +223,11 @@ class Foraging(Problem):
     def describe_slots(self, terrain: Terrain) -> Array:
         return self.cells_of(np.arange(terrain.slots))
 
+    def components(self, solution: Array) -> Array:
+        """The cells on which ants stand."""
+        return self.as_answer(solution).ants[:, :2]
+
     def scene(self, terrain: Terrain, solution: Array) -> Scene:
-        _, cells, ants, loads = self.as_answer(solution)
-        kinds, ground = np.where(cells >= NEST, 0, NONE), cells != WALL
-        kinds[ants[:, 0], ants[:, 1]] = 2 + np.arange(len(ants)) * self.colonies // len(ants)
-        for (row, column), (height, width) in zip(loads, self.load_table[:, 2:4], strict=True):
-            if row != NONE:
-                kinds[row : row + height, column : column + width] = 1
-        colours = [palette.NEST_BROWN, palette.GOAL_GREEN, *map(palette.colony_colour, range(self.colonies))]
-        world = Cells(ground, kinds=kinds[ground], colours=colours)
-        return Scene(
-            world, Cells(ground), title="Ants, loads (green) and nests", marked=self.padded(ground, False)
-        )
+        from formicary.envs.foraging.drawing import world_scene
+
+        return world_scene(self, self.as_answer(solution))

@@ -10,12 +10,13 @@ import numpy as np
 from formicary.core.checks import Array, InputError, at_most, number, whole_number
 from formicary.core.compiled import kernel, signed
 from formicary.core.registry import register
+from formicary.envs import palette
 from formicary.envs.formats.files import Source
 from formicary.envs.grid.options import GridOptions
 from formicary.envs.grid.rules import GOAL, OPEN, WALL, GridRules
 from formicary.envs.problem import LIKELY, NONE, Problem, Terrain
 from formicary.envs.regions import split_plane
-from formicary.envs.scene import Cells, Points, Scene
+from formicary.envs.scene import DIRECTIONS, Cells, Names, Points, Scene
 
 MAX_CELLS = 25_000_000
 
@@ -248,7 +249,8 @@ class Gridworld(Problem):
 
     def scene(self, terrain: Terrain, solution: Array) -> Scene:
         ground, goals = self.cells != WALL, Points(np.argwhere(self.cells == GOAL)[:, ::-1], goals=True)
-        return Scene(Cells(ground, solution), Cells(ground), goals, "Policy")
+        policy = Cells(ground, solution, facts={"direction": Names(solution + 1, ("none", *DIRECTIONS))})
+        return Scene(policy, Cells(ground), goals, "Policy", legend={"★ goal": palette.GOAL_GREEN})
 
 
 def checked_cell(what: str, cell: Any, cells: Array) -> tuple[int, int]:

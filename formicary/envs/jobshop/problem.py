@@ -13,7 +13,7 @@ from formicary.core.registry import register
 from formicary.envs.formats.numbers import whole_if_so
 from formicary.envs.jobshop.rules import BY_JOB, ScheduleRules
 from formicary.envs.problem import NONE, Problem, Terrain, share_out
-from formicary.envs.scene import Bars, Scene
+from formicary.envs.scene import Bars, Names, Scene, Table, with_unit
 
 MAX_JOBS, MAX_MACHINES, MAX_OPERATIONS = 1000, 1000, 100_000
 _MOST_RANKS = 50
@@ -226,19 +226,37 @@ class JobShop(Problem):
             listed.setdefault(title, []).append(jobs[self.jobs[operation]])
         return listed
 
+    def slots_in_a_choice(self, terrain: Terrain) -> int:
+        return terrain.rules.ranks
+
+    def components(self, solution: Array) -> Array:
+        """Operations that follow each other on a machine."""
+        order = np.lexsort((self.durations, self.starts_of(solution), self.machines))
+        return np.column_stack([order[:-1], order[1:]])[np.diff(self.machines[order]) == 0]
+
     def scene(self, terrain: Any, solution: Array) -> Scene:
         """The solution may be unfinished. Each operation shows the slot of the rank that it has."""
         starts, (jobs, machines) = self.starts_of(solution), self.labels()
-        bottoms, shown = self.machine_count - 0.9 - self.machines, ~np.isnan(starts)
+        bottoms, shown = self.machine_count - 0.9 - self.machines, np.flatnonzero(~np.isnan(starts))
         boxes = np.column_stack([starts, bottoms, self.durations, np.full(len(starts), 0.8)])[shown]
-        axis = f"time ({self.unit})" if self.unit else "time"
-        chart, marked = Bars(boxes, self.jobs[shown], jobs, machines, axis), None
+        order, marked = np.lexsort((self.durations, starts, self.machines)), None
         if terrain:
             marked = np.zeros(terrain.slots, bool)
-            order = np.lexsort((self.durations, starts, self.machines))
             places = np.arange(len(order)) - np.searchsorted(self.machines[order], self.machines[order])
             marked[order * terrain.rules.ranks + (places * terrain.rules.rank_scale).astype(int)] = True
-        return Scene(chart, Bars(boxes), title="Best schedule", marked=marked)
+
+        def facts(operations: Array) -> Table:
+            return {
+                "machine": Names(self.machines[operations], machines),
+                "job": Names(self.jobs[operations], jobs),
+                "step": self.steps[operations],
+                with_unit("start", self.unit): starts[operations],
+                with_unit("end", self.unit): (starts + self.durations)[operations],
+            }
+
+        chart = Bars(boxes, self.jobs[shown], jobs, machines, facts=facts(shown))
+        axes, tables = (with_unit("time", self.unit), "machine"), {"Schedule": facts(order)}
+        return Scene(chart, chart, title="Best schedule", marked=marked, axes=axes, tables=tables)
 
     def answer_writer(self, path: PathLike) -> Callable[[dict[str, Any]], str]:
         from formicary.envs.jobshop.answers import writer_for

@@ -11,11 +11,12 @@ import numpy as np
 from formicary import data
 from formicary.core.checks import Array, InputError, PathLike, amounts, at_most
 from formicary.core.registry import register
+from formicary.envs import embedding
 from formicary.envs.formats.numbers import whole_if_so
 from formicary.envs.problem import Problem, Terrain
 from formicary.envs.qap.rules import AssignmentRules
 from formicary.envs.regions import split_plane
-from formicary.envs.scene import Cells, Edges, Points, Scene
+from formicary.envs.scene import Cells, Edges, Names, Points, Scene
 
 MAX_FACILITIES = 1000
 IF_NEGATIVE = "; adding one number to a whole matrix does not change which assignment is best"
@@ -46,15 +47,6 @@ def _matrix(what: str, given: Any) -> tuple[Array, Sequence[str]]:
     at_most("facilities", len(matrix), MAX_FACILITIES)
     amounts(matrix, lambda row, column: f"{what}[{row}, {column}]", IF_NEGATIVE)
     return matrix, names
-
-
-def _on_plane(distances: Array) -> Array:
-    """Points whose distances come near these, by classical scaling."""
-    squares = ((distances + distances.T) / (distances.max() or 1)) ** 2
-    np.fill_diagonal(squares, 0)
-    centred = squares - squares.mean(axis=0) - squares.mean(axis=1)[:, None] + squares.mean()
-    values, vectors = np.linalg.eigh(-centred)
-    return np.pad(vectors * np.sqrt(values.clip(0)), ((0, 0), (1, 0)))[:, :-3:-1]
 
 
 @register("qap")
@@ -122,7 +114,7 @@ class QAP(Problem):
     @functools.cached_property
     def plane(self) -> Array:
         """Where the locations are drawn."""
-        return _on_plane(self.distances)
+        return embedding.on_plane(self.distances)
 
     def terrain(self, candidates: Any = None, spread: bool = False) -> Terrain:
         """A facility looks good at a location that is as central as the facility is busy."""
@@ -181,28 +173,53 @@ class QAP(Problem):
     def describe_slots(self, terrain: Terrain) -> Array:
         return np.column_stack(np.divmod(np.arange(self.size**2), self.size))
 
+    def slots_in_a_choice(self, terrain: Terrain) -> int:
+        return self.size
+
     def scene(self, terrain: Any, solution: Array) -> Scene:
         """The solution may be unfinished. The slots have a row for each facility."""
-        locations = solution[1:]
-        apart = np.count_nonzero(self.flows) >= self.size * (self.size - 1) > np.count_nonzero(self.distances)
-        if apart and terrain and not self.facility_names and not self.location_names:
-            # Many of QAPLIB's files have the distances first.
-            return QAP(self.distances, self.flows).scene(
-                None, np.append(0, np.argsort(self.as_answer(solution)))
-            )
+        locations, (facilities, places) = solution[1:], self.labels()
         placed = (solution[0] + np.arange(len(locations))) % self.size
-        traffic = np.triu((self.flows + self.flows.T)[np.ix_(placed, placed)], 1)
-        heaviest = np.argsort(traffic, axis=None, kind="stable")[-_FLOWS_SHOWN * self.size :]
-        pairs = np.column_stack(
-            np.unravel_index(heaviest[traffic.flat[heaviest] > 0], traffic.shape or (1, 1))
+        table = {"facility": Names(placed, facilities), "location": Names(locations, places)}
+        shown, note = self, embedding.NOTE
+        dense = np.count_nonzero(self.flows) >= self.size * (self.size - 1) > np.count_nonzero(self.distances)
+        if dense and terrain and not self.facility_names and not self.location_names:
+            # Many of QAPLIB's files have the distances first.
+            shown, placed, locations = self._exchanged, locations, placed
+            note += " The first matrix looks like the distances, and is drawn as those."
+        traffic = np.triu((shown.flows + shown.flows.T)[np.ix_(placed, placed)], 1)
+        heaviest = np.flatnonzero(traffic)
+        heaviest = heaviest[np.argsort(traffic.flat[heaviest], kind="stable")[-_FLOWS_SHOWN * self.size :]]
+        pairs, amounts = np.column_stack(np.divmod(heaviest, len(placed) or 1)), traffic.flat[heaviest]
+        facts = {
+            "facility": Names(placed[pairs[:, 0]], facilities),
+            "and": Names(placed[pairs[:, 1]], facilities),
+            "flow, both ways": amounts,
+            "distance": shown.distances[*locations[pairs].T],
+        }
+        flows = Edges(
+            shown.plane, locations[pairs], widths=amounts / amounts.max(initial=1e-300), facts=facts
         )
-        widths = traffic[*pairs.T] / (traffic.max(initial=0) or 1)
-        names = dict(zip(locations.tolist(), np.array(self.labels()[0])[placed].tolist(), strict=True))
-        spots = Points(self.plane, [names.get(location, "") for location in range(self.size)])
-        flows = Edges(self.plane, locations[pairs], widths=widths)
+        names = dict(zip(locations.tolist(), np.array(facilities)[placed].tolist(), strict=True))
+        spots = Points(
+            shown.plane,
+            [names.get(location, "") for location in range(self.size)],
+            facts={"location": Names(np.arange(self.size), places)},
+        )
+        rows, columns = np.divmod(np.arange(self.size**2, dtype=np.int32), self.size)
+        slots = Cells(
+            np.ones(self.flows.shape, bool),
+            facts={"facility": Names(rows, facilities), "location": Names(columns, places)},
+        )
+        order = np.argsort(table["facility"].numbers)
+        table = {title: Names(numbers[order], names) for title, (numbers, names) in table.items()}
         return Scene(
-            flows, Cells(np.ones(self.flows.shape, bool)), spots, "Facilities and their largest flows"
+            flows, slots, spots, "Facilities and their largest flows", note=note, tables={"Assignment": table}
         )
+
+    @functools.cached_property
+    def _exchanged(self) -> QAP:
+        return QAP(self.distances, self.flows)
 
     def answer_writer(self, path: PathLike) -> Callable[[dict[str, Any]], str]:
         from formicary.envs.qap.answers import writer_for

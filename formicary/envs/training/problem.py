@@ -20,7 +20,7 @@ from formicary.envs.faces.arena import task_of
 from formicary.envs.faces.single import SingleEnv
 from formicary.envs.loading import load, problem_options
 from formicary.envs.problem import Problem, Terrain, share_out
-from formicary.envs.scene import Points, Scene
+from formicary.envs.scene import Points, Scene, in_rows
 from formicary.envs.training.options import EnvironmentOptions
 from formicary.envs.training.states import States, states_of
 
@@ -214,9 +214,21 @@ class Training(Problem):
     def describe_slots(self, terrain: Terrain) -> Array:
         return np.column_stack(np.divmod(np.arange(self.states.size * self.actions), self.actions))
 
+    def slots_in_a_choice(self, terrain: Terrain) -> int:
+        return self.actions
+
     def scene(self, terrain: Terrain, solution: Array) -> Scene:
         if self._is_policy(solution) and self.task and (own := self.task.scene_of_policy(solution)):
             return own
         shown = np.arange(0, len(solution), 1 + len(solution) // _MOST_POINTS)
-        title = "Greedy action by state" if self._is_policy(solution) else "Weights in order"
-        return Scene(Points(np.column_stack([shown, solution[shown]])), None, title=title)
+        note = f"{len(shown):,} of {len(solution):,} are drawn." * (len(shown) < len(solution))
+        axes = ("state", "action") if self._is_policy(solution) else ("number", "weight")
+        points = Points(np.column_stack([shown, solution[shown]]))
+        if not self._is_policy(solution):
+            return Scene(points, None, title="Weights in order", axes=axes, note=note)
+        tables = {"Policy": {"state": np.arange(len(solution)), "action": solution}}
+        slots = None
+        if terrain.slots == len(solution) * self.actions:
+            states, actions = self.describe_slots(terrain).T
+            slots = in_rows(terrain.slots, self.actions)._replace(facts={"state": states, "action": actions})
+        return Scene(points, slots, title="Greedy action by state", axes=axes, note=note, tables=tables)

@@ -13,17 +13,9 @@ _SIDE, _MARGIN, _OVERSAMPLING = 512, 20, 2
 _FAINTEST = 0.05
 
 
-def positions(problem: TSP) -> Array:
-    """Where the cities are, or a circle if they are nowhere."""
-    if problem.plane is not None:
-        return problem.plane
-    angles = np.arange(problem.cities) * 2 * np.pi / problem.cities
-    return np.column_stack([np.sin(angles), np.cos(angles)])
-
-
 def draw_tours(problem: TSP, paths: Sequence[Array], edges: Array, levels: Array) -> Array:
     """`edges` are two rows of cities, with pheromone `levels` from 0 to 1."""
-    spots = positions(problem) * (1, -1)
+    spots = problem.chart[0] * (1, -1)
     spots = (spots - (spots.min(axis=0) + spots.max(axis=0)) / 2) / (np.ptp(spots, axis=0).max() or 1)
     pixels = _OVERSAMPLING * (_SIDE / 2 + spots * (_SIDE - 2 * _MARGIN))
     image = Image.new("RGB", (_OVERSAMPLING * _SIDE,) * 2, palette.PAPER)

@@ -17,7 +17,7 @@ from formicary.envs.formats.files import Source
 from formicary.envs.formats.numbers import whole_if_so
 from formicary.envs.problem import CLEAR, NONE, POSSIBLE, Problem, QuickStart, Terrain, share_out
 from formicary.envs.regions import split_plane
-from formicary.envs.scene import Edges, Points, Scene
+from formicary.envs.scene import Scene
 from formicary.envs.tsp import fixed_edges, heat
 from formicary.envs.tsp.checks import checked_coordinates, checked_matrix, tidy_name
 from formicary.envs.tsp.costs import (
@@ -190,7 +190,7 @@ class TSP(Problem):
 
     @functools.cached_property
     def plane(self) -> Array | None:
-        """Where to draw the cities, if they have positions. Those in space are seen from above."""
+        """The first two coordinates, east before north."""
         if self.coordinates is None:
             return None
         return self.coordinates[:, ::-1] if self.geographic else self.coordinates[:, :2]
@@ -387,18 +387,25 @@ class TSP(Problem):
         return {"Route": score.get("names", score["tour"])}
 
     def describe_slots(self, terrain: Terrain) -> Array:
-        heads = terrain.rules.candidates.astype(np.int64)
-        return np.column_stack([np.repeat(np.arange(len(heads)), heads.shape[1]), heads.ravel()])
+        heads = terrain.rules.candidates
+        slots = np.empty((2, *heads.shape), np.int64)
+        slots[0], slots[1] = np.arange(len(heads))[:, None], heads
+        return slots.reshape(2, -1).T
+
+    def components(self, solution: Array) -> Array:
+        edges = np.column_stack([solution[:-1], solution[1:]])
+        return np.sort(edges) if self.symmetric else edges
+
+    @functools.cached_property
+    def chart(self) -> tuple[Array, float | None]:
+        from formicary.envs.tsp.scenes import chart_of
+
+        return chart_of(self)
 
     def scene(self, terrain: Terrain, solution: Array) -> Scene:
-        from formicary.envs.tsp.drawing import positions
+        from formicary.envs.tsp.scenes import tour_scene
 
-        spots = np.vstack([positions(self), [np.nan, np.nan]])  # the dummy node is nowhere
-        tour, cities = (
-            np.column_stack([solution[:-1], solution[1:]]),
-            Points(spots[:-1], self.city_names or ()),
-        )
-        return Scene(Edges(spots, tour), Edges(spots, self.describe_slots(terrain)), cities, "Best tour")
+        return tour_scene(self, terrain, solution)
 
     def answer_writer(self, path: PathLike) -> Callable[[dict[str, Any]], str]:
         from formicary.envs.tsp.formats.answers import writer_for

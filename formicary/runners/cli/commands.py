@@ -45,7 +45,7 @@ def _train_options() -> dict[str, Declared]:
     from formicary.runners.config import run_options
 
     used = {name for kind in suited_to(Training()).values() for name in parameters_of(kind)}
-    unused = {*algorithm_options(), "candidates", "tour"} - used - {"algorithm"}
+    unused = {*algorithm_options(), "candidates", "tour", "solutions"} - used - {"algorithm"}
     every = run_options() | options_of(Training.read) | options_of(SessionOptions)
     return {name: declared for name, declared in every.items() if name not in unused}
 
@@ -144,9 +144,9 @@ def report(paths: tuple[str, ...], out: str) -> None:
 
 @commands.command(cls=Command)
 @click.argument("path", metavar="RUN.h5")
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free one.")
-def watch(path: str, port: int) -> None:
-    """Serve the report of a run that is still going, to this machine only."""
+@click.option("--port", type=click.IntRange(0, 65535), help="Default: one that follows from the file's name.")
+def watch(path: str, port: int | None) -> None:
+    """Serve the viewer of a run that is still going, to this machine only."""
     with formicary.watch(path, port) as server:
         say(f"Watching {path} at {server.url} (Ctrl-C ends this, not the run)")
         server.serve_forever()

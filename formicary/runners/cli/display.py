@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import click
 
+from formicary.core.options import as_flags
 from formicary.runners.launcher import launcher_rank
 
 if TYPE_CHECKING:
@@ -25,12 +26,7 @@ def say(text: str, error: bool = True) -> None:
 
 
 def settings_line(settings: Mapping[str, Any]) -> str:
-    def shown(value: Any) -> str:
-        if isinstance(value, list):
-            return ",".join(map(shown, value))
-        return f"{value:g}" if isinstance(value, float) else str(value)
-
-    return ", ".join(f"{name.replace('_', '-')} {shown(value)}" for name, value in settings.items())
+    return ", ".join(map(" ".join, as_flags(settings).items()))
 
 
 def show_result(result: Result, as_json: bool) -> None:

@@ -16,8 +16,9 @@ from formicary.envs.problem import Problem
 from formicary.runners.run import Checkpoint
 from formicary.sync.protocols import Progress
 
-FORMAT, VERSION = "formicary run", 5
+FORMAT, VERSION = "formicary run", 6
 _CHUNK = 1 << 17
+_NOT_SAVED = ("readings", "solutions")  # the colonies have them
 _KIND = "kind of problem"
 
 
@@ -30,6 +31,10 @@ def parts_folder(path: Path) -> Path:
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a run file, such as run.h5")
     return path.with_name(path.name + ".parts")
+
+
+def part_path(path: Path, serial: int) -> Path:
+    return parts_folder(path) / f"{serial:08d}.h5"
 
 
 def list_parts(path: Path) -> list[Path]:
@@ -131,7 +136,7 @@ def read_problem(group: h5py.Group, kind: str) -> Problem:
 def write_checkpoint(file: h5py.File, checkpoint: Checkpoint) -> None:
     group = file.create_group(checkpoint_name(checkpoint.progress.iteration))
     write_values(
-        group, {name: value for name, value in vars(checkpoint.progress).items() if name != "readings"}
+        group, {name: value for name, value in vars(checkpoint.progress).items() if name not in _NOT_SAVED}
     )
     for index, state in enumerate(checkpoint.colonies):
         write_values(group.create_group(f"colonies/{index}"), state)

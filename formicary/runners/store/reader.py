@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
@@ -16,6 +17,10 @@ from formicary.runners.run import Checkpoint
 from formicary.runners.store import layout, migration
 
 
+class OtherRun(InputError):
+    """The file was replaced."""
+
+
 class RunFile:
     """The run as it stood when this was opened. Nothing is read until it is asked for."""
 
@@ -24,17 +29,55 @@ class RunFile:
         self._stack = contextlib.ExitStack()
         self.files: list[h5py.File] = []
         self._headers: list[dict[str, Any]] = []
+        self._histories: list[History] = []
+        self.checkpoints: dict[int, h5py.Group] = {}
         try:
             with self.guarded():
                 while not self._open_all():
                     self.close()
-                self.attrs = self._headers[-1]
-                self.checkpoints: dict[int, h5py.Group] = {
-                    int(name): group[name] for group in self.everywhere("checkpoints") for name in group
-                }
+                self._take_in(self.files)
         except BaseException:
             self.close()
             raise
+
+    def _take_in(self, files: list[h5py.File]) -> None:
+        self.attrs = self._headers[-1]
+        for group in (file["checkpoints"] for file in files if "checkpoints" in list(file)):
+            self.checkpoints |= {int(name): group[name] for name in group}
+
+    def catch_up(self) -> bool:
+        """Return whether the run has saved more. Unless it was packed, only the new parts are opened."""
+        known = len(self.files)
+        if self._is_unchanged():
+            with self.guarded(), contextlib.suppress(FileNotFoundError):
+                while True:
+                    self._open(self._part(self._headers[-1]["serial"] + 1))
+            self._take_in(self.files[known:])
+        else:
+            newer = RunFile(self.path)
+            if newer.attrs["run"] != self.attrs["run"]:
+                newer.close()
+                raise OtherRun(f"{self.path} now holds another run")
+            self.close()
+            vars(self).update(vars(newer))
+            known = 0
+        if known < len(self.files):
+            vars(self).pop("history", None)
+        return known < len(self.files)
+
+    def _is_unchanged(self) -> bool:
+        """Whether the newest file is still under its name. Packing deletes or replaces it."""
+        try:
+            return os.path.samestat(os.stat(self._newest.name), os.fstat(self._newest.fileno()))
+        except FileNotFoundError:
+            return False
+
+    @property
+    def saved_at(self) -> float:
+        return os.fstat(self._newest.fileno()).st_mtime
+
+    def _part(self, serial: int) -> Path:
+        return layout.part_path(layout.real_path(self.path), serial)
 
     @contextlib.contextmanager
     def guarded(self) -> Iterator[None]:
@@ -48,7 +91,8 @@ class RunFile:
 
     def _open(self, path: Path) -> None:
         # A Python file object keeps to one inode; opening by name can race with packing.
-        file = self._stack.enter_context(h5py.File(self._stack.enter_context(path.open("rb"))))
+        self._newest = self._stack.enter_context(path.open("rb"))
+        file = self._stack.enter_context(h5py.File(self._newest))
         if not {"format", "version"} <= set(file.attrs):
             raise InputError("this HDF5 file is not a formicary run")
         version = file.attrs["version"]
@@ -124,7 +168,9 @@ class RunFile:
     @functools.cached_property
     def history(self) -> History:
         with self.guarded():
-            return History.joined([History(**layout.read_values(file["history"])) for file in self.files])
+            for file in self.files[len(self._histories) :]:
+                self._histories.append(History(**layout.read_values(file["history"])))
+            return History.joined(self._histories)
 
     def is_current(self, iteration: int) -> bool:
         """Whether a checkpoint needs no migration."""

@@ -18,6 +18,7 @@ from formicary.runners.config import Config
 from formicary.runners.history import History
 from formicary.runners.run import Checkpoint
 from formicary.runners.store import layout
+from formicary.runners.store.locking import LOCK, take_lock
 from formicary.runners.store.reader import RunFile
 
 MAX_CHECKPOINTS = 32
@@ -59,18 +60,6 @@ def is_taken(path: Path) -> bool:
     return os.path.lexists(path) or bool(layout.list_parts(path))
 
 
-def _locked(path: Path) -> filelock.BaseFileLock:
-    lock: filelock.BaseFileLock = filelock.FileLock(path, blocking=False, fallback_to_soft=False)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise
-    except OSError:  # this file system has no flock, as on some clusters
-        lock = filelock.SoftFileLock(path.with_name("holder"), blocking=False)
-        lock.acquire()
-    return lock
-
-
 class Writer:
     """The one writer of a run, which holds its lock."""
 
@@ -83,11 +72,7 @@ class Writer:
         self._has_candidates = False
         self._new_candidates: Array | None = None
         self._folder.mkdir(parents=True, exist_ok=True)
-        try:
-            self._lock = _locked(self._folder / "lock")
-        except filelock.Timeout as busy:
-            stale = f"; if none is, delete {busy.lock_file}" * busy.lock_file.endswith("holder")
-            raise InputError(f"{self.path}: another process is writing this run{stale}") from None
+        self._lock = take_lock(self.path, self._folder)
 
     def __enter__(self) -> Self:
         return self
@@ -98,7 +83,7 @@ class Writer:
             self._lock.release()
         if not layout.list_parts(self._file):
             with contextlib.suppress(OSError):
-                for name in ("writing", "lock"):
+                for name in ("writing", LOCK):
                     (self._folder / name).unlink(missing_ok=True)
                 self._folder.rmdir()
         self._lock.release()
@@ -154,7 +139,7 @@ class Writer:
             self._new_candidates, self._has_candidates = candidates, True
 
     def _next_part(self) -> Path:
-        return self._folder / f"{self._header['serial'] + 1:08d}.h5"
+        return layout.part_path(self._file, self._header["serial"] + 1)
 
     @contextlib.contextmanager
     def _next_file(self, path: Path) -> Iterator[h5py.File]:
@@ -181,11 +166,7 @@ class Writer:
     ) -> None:
         """Add the new history and a checkpoint. The end of a run, or too many parts, packs them."""
         self._header["stopped"] = stopped or "unfinished"
-        size = (
-            sum(value.nbytes for state in checkpoint.colonies for value in state.values())
-            if checkpoint
-            else 0
-        )
+        size = checkpoint.size if checkpoint else 0
         crowded = (
             self._unpacked_parts >= MAX_CHECKPOINTS or self._unpacked_parts * size > 2 * MAX_CHECKPOINT_BYTES
         )

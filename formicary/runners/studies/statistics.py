@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -12,7 +12,8 @@ from formicary.core.checks import Array
 from formicary.runners.studies.plan import Trial
 
 SIGNIFICANCE = 0.05
-_MOST_PERMUTATIONS = 200_000  #: enough for ten trials against ten
+_MOST_FOR_EXACT = 100  #: trials of two configurations
+_PERMUTATIONS = 9999
 Groups = dict[tuple[str, str], dict[str, Array]]
 
 
@@ -22,7 +23,7 @@ def grouped(trials: Sequence[Trial], figures: Sequence[dict[str, Any]]) -> Group
     for trial, measured in zip(trials, figures, strict=True):
         rows.setdefault((trial.problem, trial.configuration), []).append(measured)
     return {
-        key: {name: np.array([row[name] for row in own], float) for name in own[0]}
+        key: {name: np.array([row.get(name) for row in own], float) for name in own[0]}
         for key, own in rows.items()
     }
 
@@ -95,8 +96,58 @@ def comparisons(groups: Groups, pairs: Sequence[tuple[str, str, str]] | None = N
 
 
 def _rank_test(a: Array, b: Array, first: str, second: str) -> tuple[str, float]:
-    # Under ties SciPy approximates, which for a few trials finds differences that are not there.
-    few = math.comb(len(a) + len(b), len(a)) <= _MOST_PERMUTATIONS
-    exact = few and min(len(a), len(b)) > 1
-    test = stats.mannwhitneyu(a, b, method=stats.PermutationMethod(_MOST_PERMUTATIONS) if exact else "auto")
-    return first if test.statistic < len(a) * len(b) / 2 else second, float(test.pvalue)
+    test = stats.mannwhitneyu(a, b)
+    lower = first if test.statistic < len(a) * len(b) / 2 else second
+    return lower, _exact_p(a, b) if len(a) + len(b) <= _MOST_FOR_EXACT else float(test.pvalue)
+
+
+def _exact_p(a: Array, b: Array) -> float:
+    """Under ties SciPy approximates, which for a few trials finds differences that are not there, or tries
+    every choice of ranks, which takes long. This counts the choices by their sum."""
+    ranks = np.rint(2 * stats.rankdata(np.append(a, b))).astype(int)
+    ways = np.zeros((len(a) + 1, ranks.sum() + 1))  # by how many are chosen, and their sum
+    ways[0, 0] = 1
+    for rank in ranks:
+        ways[1:, rank:] += ways[:-1, :-rank].copy()
+    seen = ranks[: len(a)].sum()
+    return min(1.0, 2 * min(ways[-1, : seen + 1].sum(), ways[-1, seen:].sum()) / ways[-1].sum())
+
+
+class Ranks(NamedTuple):
+    means: dict[str, float]  #: by configuration, the best first
+    problems: int
+    p: float  #: of Friedman's test
+    critical: float  #: Nemenyi's difference, beyond which two mean ranks differ
+
+    def rows(self) -> list[dict[str, Any]]:
+        shared = {"problems": self.problems, "Friedman p": self.p, "critical difference": self.critical}
+        return [{"configuration": name, "mean rank": mean, **shared} for name, mean in self.means.items()]
+
+    def verdict(self) -> str:
+        found = "The configurations differ" if self.p < SIGNIFICANCE else "No difference is shown"
+        return f"{found} (Friedman's test by permutation, p = {self.p:.2g})."
+
+
+def ranks_across_problems(groups: Groups) -> Ranks | None:
+    """Of the mean costs on each problem, if there are two problems and two configurations."""
+    problems, names = (list(dict.fromkeys(each)) for each in zip(*groups, strict=True))
+    if min(len(problems), len(names)) < 2:
+        return None
+    # Means that differ by rounding alone are tied.
+    costs = [
+        [float(f"{groups[problem, name]['cost'].mean():.12g}") for name in names] for problem in problems
+    ]
+    ranks = stats.rankdata(costs, axis=1)
+    test = stats.permutation_test(
+        ranks.T,
+        lambda *columns, axis: sum(column.sum(axis=axis) ** 2 for column in columns),
+        permutation_type="samples",
+        alternative="greater",
+        n_resamples=_PERMUTATIONS,
+        batch=1000,
+        rng=0,
+    )
+    spread = math.sqrt(len(names) * (len(names) + 1) / (12 * len(problems)))
+    critical = stats.studentized_range.ppf(1 - SIGNIFICANCE, len(names), np.inf) * spread
+    means = sorted(zip(names, ranks.mean(axis=0).tolist(), strict=True), key=lambda pair: pair[1])
+    return Ranks(dict(means), len(problems), float(test.pvalue), float(critical))

@@ -1,68 +1,64 @@
 """`study`: run a plan, or the thesis's experiments, and write up the results."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from formicary.core.checks import PathLike
 from formicary.runners.agreement import insist_on_agreement
-from formicary.runners.studies import statistics, thesis, thesis_tables, writing
-from formicary.runners.studies.plan import plan_called, quick_version, read_plan
+from formicary.runners.studies import thesis
+from formicary.runners.studies.plan import Plan, plan_called, plan_of, read_plan
 from formicary.runners.studies.trials import run_trials, set_up, solve_trial
 from formicary.runners.transport import Threads, connect
 
 
 def study(
-    plan: PathLike, out: PathLike, quick: bool = False, progress: bool = False, comm: Any = None
+    plan: PathLike | Mapping[str, Any],
+    out: PathLike,
+    quick: bool = False,
+    progress: bool = False,
+    comm: Any = None,
 ) -> Path:
-    """Run the trials of a TOML file, or of ``"thesis"`` or ``"sharing"``, that `out` does not hold yet.
+    """Run those trials of a plan that `out` does not hold yet.
 
-    Returns the path of the write-up. CSV files and plots lie beside it. `comm` is as in `solve`.
+    The plan is a TOML file, a dict with the same keys, ``"thesis"`` or ``"sharing"``. Returns the path of the
+    write-up. Tables and plots lie beside it. `comm` is as in `solve`.
     """
     with connect(comm) as transport:
         insist_on_agreement(
-            transport, lambda: {"plan": os.fspath(plan), "out": os.fspath(out), "quick": quick}
+            transport, lambda: {"plan": _identity(plan), "out": os.fspath(out), "quick": quick}
         )
         return _study(plan, Path(out), quick, progress, transport)
 
 
-def _study(plan: PathLike, folder: Path, quick: bool, progress: bool, transport: Threads) -> Path:
-    of_thesis = plan == "thesis"
-    path = transport.locally(lambda: plan_called(plan))
-    trials, pairs = transport.from_root(lambda: (thesis.plan(quick), None) if of_thesis else read_plan(path))
+def _identity(plan: PathLike | Mapping[str, Any]) -> Any:
+    if not isinstance(plan, Mapping):
+        return os.fspath(plan)
+    trials, *others = plan_of(plan, Path())
+    return [*(trial.key for trial in trials), others]
+
+
+def _study(
+    given: PathLike | Mapping[str, Any], folder: Path, quick: bool, progress: bool, transport: Threads
+) -> Path:
+    if of_thesis := given == "thesis":
+        plan = transport.from_root(lambda: Plan(thesis.plan(quick)))
+    elif isinstance(given, Mapping):
+        plan = transport.from_root(lambda: plan_of(given, Path()))
+    else:
+        path = transport.locally(lambda: plan_called(given))
+        plan = transport.from_root(lambda: read_plan(path))
     if quick and not of_thesis:
-        trials = quick_version(trials)
+        plan = plan.shortened()
     # Every configuration is checked before the first trial, not an hour into the study.
-    transport.locally(
-        lambda: [bool(set_up(each)) for each in {(t.problem, t.configuration): t for t in trials}.values()]
-    )
-    figures = run_trials(trials, {"solve": solve_trial, **thesis.MEASURES}, folder, transport, progress)
+    samples = {(trial.problem, trial.configuration): trial for trial in plan.trials}
+    optima = transport.locally(lambda: {key: set_up(trial)[0].optimum for key, trial in samples.items()})
+    figures = run_trials(plan.trials, {"solve": solve_trial, **thesis.MEASURES}, folder, transport, progress)
 
-    def write_up() -> None:
-        rows = [
-            {"problem": trial.problem, "configuration": trial.configuration, "seed": trial.seed, **measured}
-            for trial, measured in zip(trials, figures, strict=True)
-        ]
-        groups = statistics.grouped(trials, figures)
-        solved = {key: own for key, own in groups.items() if "cost" in own}
-        summary = statistics.summary(solved)
-        problems = dict.fromkeys(problem for problem, _ in solved)
-        listed = [(problem, first, second) for problem in problems for first, second in pairs or ()]
-        tests = statistics.comparisons(solved, thesis.pairs(solved) if of_thesis else listed or None)
-        for name, table in (("trials", rows), ("summary", summary), ("tests", tests)):
-            writing.write_csv(folder / f"{name}.csv", table)
-        opening = (
-            thesis_tables.sections(groups, folder)
-            if of_thesis
-            else {"Costs": writing.markdown_table(summary)}
-        )
-        sections = {
-            **opening,
-            "Mann-Whitney tests, with Holm's correction": writing.markdown_table(tests),
-            "Plots": writing.plot_costs(folder, solved),
-        }
-        text = "".join(f"\n## {title}\n\n{body}" for title, body in sections.items())
-        (folder / "study.md").write_text(f"# Study\n{text}", "utf-8")
+    def write() -> Path:
+        from formicary.runners.studies.write_up import write_up
 
-    transport.from_root(write_up)
-    return folder / "study.md"
+        return write_up(folder, plan, figures, optima, of_thesis)
+
+    return transport.from_root(write)

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from formicary import data
 from formicary.runners.studies.plan import Trial
 from formicary.runners.studies.statistics import Groups, deviation
+from formicary.runners.studies.tables import markdown
 from formicary.runners.studies.thesis import (
     ALONE,
     COLONIES,
@@ -24,9 +25,8 @@ from formicary.runners.studies.thesis import (
     run_for,
     tsp_configurations,
 )
-from formicary.runners.studies.writing import markdown_table
-from formicary.runners.views import painters
-from formicary.runners.views.report import picture
+from formicary.runners.views import painters, pictures
+from formicary.runners.views.figures import image
 from formicary.sync.expertise import expert_slots
 
 
@@ -45,17 +45,19 @@ def _draw_grid(folder: Path) -> str:
         run = run_for(Trial("rooms", label, 0, options), GRID_STEPS)
         colonies = list(run.colonies.values())
         scene = run.problem.scene(run.terrain, colonies[0].best)
-        painters.expertise(panels[0], scene, np.array([expert_slots(colony.visits) for colony in colonies]))
-        painters.pheromone(panels[1], scene, colonies[0].pheromone)
+        shown = {
+            f"{label}: expertise": pictures.expertise(
+                scene, np.array([expert_slots(colony.visits) for colony in colonies])
+            ),
+            "colony 0 before the sync": pictures.values(scene, "Pheromone", colonies[0].pheromone),
+        }
         run.synchronise()
-        painters.pheromone(panels[2], scene, colonies[0].pheromone)
-        painters.solution(panels[3], run.problem.scene(run.terrain, colonies[0].best))
-        for axes, title in zip(
-            panels, (f"{label}: expertise", "colony 0 before the sync", "after it", "its policy"), strict=True
-        ):
+        shown["after it"] = pictures.values(scene, "Pheromone", colonies[0].pheromone)
+        shown["its policy"] = pictures.solution(run.problem.scene(run.terrain, colonies[0].best))
+        for axes, (title, picture) in zip(panels, shown.items(), strict=True):
+            painters.draw(axes, picture, legend=False)
             axes.set_title(title, fontsize=10)
-            axes.set_axis_off()
-    picture(figure).save(folder / "gridworld.png")
+    image(figure).save(folder / "gridworld.png")
     return "![Expertise, pheromone and policy on rooms](gridworld.png)\n"
 
 
@@ -107,18 +109,18 @@ def sections(groups: Groups, folder: Path) -> dict[str, str]:
         for label in GRID
     ]
     return {
-        "The Parzen classifier (tables 4.2 to 4.7)": markdown_table(
+        "The Parzen classifier (tables 4.2 to 4.7)": markdown(
             [parzen(name, step) for name in ("rooms", *SMALL) for step in STEPS]
         ),
-        "The gridworld (section 4.3)": f"{markdown_table(policies)}\n{_draw_grid(folder)}",
-        "One sync against many (tables 4.9 to 4.11)": markdown_table(
+        "The gridworld (section 4.3)": f"{markdown(policies)}\n{_draw_grid(folder)}",
+        "One sync against many (tables 4.9 to 4.11)": markdown(
             [
                 lengths(name, label) | {"published mean": published[name, label]["schedule mean"]}
                 for name in SCHEDULED
                 for label in schedules
             ]
         ),
-        "One large colony, independent runs and AOE (tables 4.12 to 4.24)": markdown_table(
+        "One large colony, independent runs and AOE (tables 4.12 to 4.24)": markdown(
             [lengths(*each) for each in compared]
         ),
     }

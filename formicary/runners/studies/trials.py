@@ -3,7 +3,6 @@
 import concurrent.futures
 import contextlib
 import dataclasses
-import functools
 import importlib
 import json
 import multiprocessing
@@ -27,26 +26,36 @@ from formicary.runners.config import Config, configure
 from formicary.runners.result import Result
 from formicary.runners.session import Beginning, Session
 from formicary.runners.signals import HELD
-from formicary.runners.studies.plan import Trial
+from formicary.runners.studies.plan import Trial, as_plain, gap_in
 from formicary.runners.transport import Threads
 
 Figures = dict[str, Any]
 Measure = Callable[[Trial], Figures]
-_WARMING_SECONDS = 0.2
+_WARMING_SECONDS, _MOST_LOADED = 0.2, 16
 # Forked workers inherit the user's own parts, and need no guard in the user's script.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 _warmed_up: set[str] = set()
+_loaded: dict[str, Problem] = {}
 
 
-@functools.lru_cache(maxsize=16)
-def _problem(source: str, digest: str | None, shaping: str) -> Problem:
-    return load(source, **json.loads(shaping))
+def _problem(trial: Trial, shaping: Mapping[str, Any]) -> Problem:
+    source = trial.problem if trial.source is None else trial.source
+    key = json.dumps([source if isinstance(source, str) else None, trial.digest, shaping], default=as_plain)
+    _loaded[key] = _loaded.pop(key) if key in _loaded else load(source, **shaping)
+    if len(_loaded) > _MOST_LOADED:
+        del _loaded[next(iter(_loaded))]
+    return _loaded[key]
 
 
 def set_up(trial: Trial) -> tuple[Problem, Config]:
     try:
         shaping, options = trial.split_options()
-        problem = _problem(trial.source or trial.problem, trial.digest, json.dumps(shaping))
+        problem = _problem(trial, shaping)
+        if isinstance(options.get("target"), str):
+            gap = gap_in(options["target"])
+            if problem.optimum is None:
+                raise InputError("its optimum is not known, so the target must be a cost and not a gap")
+            options["target"] = problem.optimum * (1 + gap / 100)
         return problem, configure(problem, options, 1)
     except InputError as error:
         raise InputError(f"{trial.configuration} on {trial.problem}: {error}") from None
@@ -76,7 +85,16 @@ def solve_trial(trial: Trial) -> Figures:
     result = _solve(problem, config)
     scores = {name: value for name, value in result.score.items() if isinstance(value, int | float | None)}
     compared = {name: value for name, value in scores.items() if name not in problem.not_compared}
-    return {"cost": result.cost, **compared, "iterations": result.iterations, "seconds": result.seconds}
+    effort = {"iterations": result.iterations, "solutions": result.solutions, "seconds": result.seconds}
+    return {"cost": result.cost, **compared, **effort, "history": _changes(result)}
+
+
+def _changes(result: Result) -> list[list[float]]:
+    """Rows of iteration, seconds and the leader's cost, wherever that cost has changed."""
+    table = result.history.reshape(-1, result.settings["colonies"])
+    rows = np.column_stack([table["iteration"][:, 0], table["seconds"][:, 0], table["cost"].min(axis=1)])
+    rows = rows[rows[:, 2] < result.problem.infeasible_cost]
+    return rows[np.diff(rows[:, 2], prepend=np.nan) != 0].tolist()
 
 
 def recorded(folder: Path) -> dict[str, Figures]:

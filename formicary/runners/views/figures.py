@@ -1,17 +1,23 @@
 """Matplotlib figures of a run. They need no pyplot and no screen."""
 
-from collections.abc import Mapping
+import math
+import textwrap
+import warnings
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from PIL import Image
 
 from formicary.envs import palette
 from formicary.runners.replay import Replay
 from formicary.runners.views import painters
-from formicary.runners.views.moments import Moment, moment_of
+from formicary.runners.views.layers import Moment, answer
+from formicary.runners.views.pictures import Picture
 
-_MOST_POINTS = 2000
+_MOST_POINTS, _DOTS_PER_INCH = 2000, 110
 
 
 def convergence(replays: Replay | Mapping[str, Replay], by: str = "iteration") -> Figure:
@@ -21,8 +27,7 @@ def convergence(replays: Replay | Mapping[str, Replay], by: str = "iteration") -
     runs = {"": replays} if isinstance(replays, Replay) else replays
     for index, (name, replay) in enumerate(runs.items()):
         history = replay.file.history
-        spread = np.geomspace(1, max(1, len(history.cost)), _MOST_POINTS).round().astype(int)
-        rows = np.unique(spread - 1)[: len(history.cost)]
+        rows = history.sample(_MOST_POINTS)
         along = getattr(history, by)
         lines = {f"colony {colony}": costs for colony, costs in enumerate(history.cost.T)}
         if len(runs) > 1:
@@ -32,7 +37,7 @@ def convergence(replays: Replay | Mapping[str, Replay], by: str = "iteration") -
             axes.plot(
                 along[rows], costs[rows], color=colour, drawstyle="steps-post", lw=1.3, label=f" {label}"
             )
-        if len(runs) == 1 and len(syncs := along[history.synced.any(axis=1)]):
+        if len(runs) == 1 and len(syncs := along[np.isin(history.iteration, replay.syncs)]):
             marks = syncs[:: -(-len(syncs) // _MOST_POINTS)]
             height = np.full(len(marks), 0.02)
             axes.plot(
@@ -62,36 +67,55 @@ def convergence(replays: Replay | Mapping[str, Replay], by: str = "iteration") -
 
 
 def state(replay: Replay, iteration: int | None = None) -> Figure:
-    """The best solution, the leading colony's pheromone, and expertise before and after the sync."""
-    return draw_moment(replay, moment_of(replay, replay.iterations if iteration is None else iteration))
-
-
-def draw_moment(replay: Replay, moment: Moment) -> Figure:
-    scene = replay.scene(moment.solution)
-    height, rows = (
-        5.5 * float(np.clip(painters.aspect(scene.slots or scene.solution), 0.45, 1)) + 0.35,
-        1 + (moment.pheromone is not None),
+    """The best solution, the leader's pheromone, and expertise, before and after any sync that follows."""
+    if not replay.checkpoints:
+        return panels([answer(replay.result)])
+    moment = Moment(replay, replay.iterations if iteration is None else iteration)
+    layers = (
+        "solution",
+        "pheromone",
+        *(("expertise", "shared") if moment.synced else ("visits", "expertise")),
     )
-    figure = Figure((11, rows * height))
-    figure.subplots_adjust(0.01, 0.01, 0.99, 1 - 0.34 / (rows * height), 0.03, 0.4 / height)
-    panels = figure.subplots(rows, rows, squeeze=False).ravel()
-    titles = [f"{scene.title}{painters.solution(panels[0], scene)} at iteration {moment.iteration:,}"]
-    if moment.pheromone is not None:
-        painters.pheromone(panels[1], scene, moment.pheromone)
-        painters.expertise(panels[2], scene, moment.before)
-        painters.expertise(panels[3], scene, moment.after, moment.before)
-        titles += [
-            f"{replay.problem.table_label} of colony {moment.leader}",
-            f"Expertise by colony{' before the sync' * moment.synced} (grey: several)",
-            "After the sync (pale: now shared with others)"
-            if moment.synced
-            else "No sync follows this iteration",
-        ]
-    for axes, title in zip(panels, titles, strict=True):
-        axes.set_title(title, fontsize=11, y=1, parse_math=False)
-        if axes.get_xlabel():  # a chart, which needs room for its axes
-            left, bottom, width, height = axes.get_position().bounds
-            axes.set_position((left + 0.15 * width, bottom + 0.1 * height, 0.83 * width, 0.9 * height))
-        else:
-            axes.set_axis_off()
+    return panels([moment.picture(layer) for layer in layers if layer in moment.layers])
+
+
+def panels(shown: Sequence[Picture]) -> Figure:
+    """One picture, or four."""
+    side, (left, right, bottom, top) = math.isqrt(len(shown)), shown[0].bounds
+    aspect = 0.6 if shown[0].axes else float(np.clip(abs(top - bottom) / (right - left), 0.45, 0.9))
+    width = 11 if side > 1 else 8
+    height = width / side * aspect + 0.9
+    figure = Figure((width, side * height))
+    for index, picture in enumerate(shown):
+        row, column = divmod(index, side)
+        inset, below = (0.14, 1.0) if picture.axes else (0.02, 0.55)
+        place = (column + inset, side - 1 - row + below / height, 0.98 - inset, 1 - (below + 0.35) / height)
+        axes = figure.add_axes(tuple(np.array(place) / side))
+        painters.draw(axes, picture._replace(labels=None) if index else picture)
+        note = picture.note if not index or picture.note != shown[0].note else ""
+        figure.text(
+            (column + 0.5) / side,
+            (side - 1 - row + 0.05 / height) / side,
+            textwrap.fill(note, 110),
+            ha="center",
+            size=6.5,
+            parse_math=False,
+        )
+        figure.text(
+            (column + 0.5) / side,
+            (side - row - 0.25 / height) / side,
+            picture.title,
+            ha="center",
+            size=10.5,
+            parse_math=False,
+        )
     return figure
+
+
+def image(figure: Figure) -> Image.Image:
+    figure.set_dpi(_DOTS_PER_INCH)
+    canvas = FigureCanvasAgg(figure)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        canvas.draw()
+    return Image.frombytes("RGBA", canvas.get_width_height(), bytes(canvas.buffer_rgba())).convert("RGB")

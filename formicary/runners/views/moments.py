@@ -1,58 +1,40 @@
-"""Choosing the iterations that a page shows, and gathering what is drawn of each."""
-
-from typing import NamedTuple
+"""Choosing the iterations that a page or an animation shows."""
 
 import numpy as np
 
-from formicary.core.checks import Array, whole_number
 from formicary.runners.replay import Replay
 
-_MOST_MOMENTS = 12
-_SLOTS_FOR_A_PAGE = 2_500_000
-_RECOMPUTING_SECONDS = 2.0
+_RECOMPUTING_SECONDS, _SECONDS_FOR_A_MOMENT = 2.0, 0.15
+_MOST_FRAMES, _MOST_STEPS_IN_A_FRAME = 400, 4
 
 
-class Moment(NamedTuple):
-    iteration: int
-    leader: int
-    solution: Array
-    pheromone: Array | None  #: and so the expertise, for learners with no table
-    before: Array  #: expertise, by colony and slot
-    after: Array
-    synced: bool
-
-
-def moment_of(replay: Replay, iteration: int) -> Moment:
-    run = replay.rebuild(whole_number("iteration", iteration, 0, replay.iterations))
-    leader = min(run.colonies.values(), key=lambda colony: colony.cost)
-    solution, due = leader.best.copy(), run.due()
-    if not replay.has_table:
-        return Moment(iteration, leader.index, solution, None, np.zeros(0), np.zeros(0), bool(due.any()))
-    pheromone = leader.pheromone.copy()
-    before = np.array([replay.expertise(iteration, colony) for colony in range(replay.colonies)])
-    after = before.copy()
-    for colony in np.flatnonzero(due).tolist():
-        after[colony] = replay.expertise(iteration, colony, synced=True)
-    return Moment(iteration, leader.index, solution, pheromone, before, after, bool(due.any()))
-
-
-def iterations_to_show(replay: Replay) -> list[int]:
+def iterations_to_show(replay: Replay, count: int) -> list[int]:
     """Spread out, more densely at first; on a sync where one is near; and cheap to reach."""
+    history, syncs, stored = replay.file.history, replay.syncs, np.array([0, *replay.checkpoints])
     if not replay.iterations:
         return []
-    history = replay.file.history
-    count = int(np.clip(_SLOTS_FOR_A_PAGE // replay.terrain.slots, 2, _MOST_MOMENTS))
-    syncs = history.iteration[history.synced.any(axis=1)]
-    stored = np.array([0, *replay.checkpoints])
+    evenly, densely_at_first = (
+        np.linspace(0, replay.iterations, count // 3 + 1)[1:],
+        np.geomspace(1, replay.iterations, count - count // 3 + (count > 2)),
+    )
     chosen, spent = [0], 0.0
-    for wish in np.geomspace(1, replay.iterations, count)[:-1].round().astype(int):
-        near = syncs[(syncs > wish / 1.5) & (syncs < wish * 1.5)]
-        wish = near[np.abs(near - wish).argmin()] if len(near) else wish
+    wishes = np.unique(np.append(evenly, densely_at_first).round().astype(int))[:-1]
+    for wish in range(1, replay.iterations) if replay.iterations <= count else wishes:
+        near = syncs[(syncs > wish / 1.5) & (syncs < wish * 1.5) & (syncs > chosen[-1])]
+        wish = near[np.abs(near - wish).argmin()] if len(near) and replay.iterations > count else wish
         origin = max(stored[stored <= wish].max(), chosen[-1])
-        cost = np.ptp(np.interp([origin, wish], history.iteration, history.seconds))
-        if spent + cost > _RECOMPUTING_SECONDS:
+        cost = history.seconds_at(wish) - history.seconds_at(origin)
+        if spent + cost > min(_RECOMPUTING_SECONDS, count * _SECONDS_FOR_A_MOMENT):
             wish, cost = stored[1:][np.abs(stored[1:] - wish).argmin()], 0.0
         if chosen[-1] < wish < replay.iterations:
             chosen.append(int(wish))
             spent += cost
     return [*chosen[1:], replay.iterations]
+
+
+def iterations_to_animate(replay: Replay, count: int) -> list[int]:
+    """From the start, and so near each other that what moves can be followed."""
+    history, count = replay.file.history, min(count, _MOST_FRAMES)
+    step = min(_MOST_STEPS_IN_A_FRAME, -(-replay.iterations // max(count, 1)))
+    cheap = history.iteration[history.seconds - history.seconds[0] <= _RECOMPUTING_SECONDS].max()
+    return list(range(1, min(replay.iterations, int(cheap)), step))[:count]

@@ -1,180 +1,137 @@
-"""A scene's marks, drawn with Matplotlib as a solution, as pheromone, or as areas of expertise."""
+"""A picture, drawn with Matplotlib."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import font_manager
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
-from matplotlib.colors import LinearSegmentedColormap, to_rgb
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import to_rgba_array
+from matplotlib.lines import Line2D
 
-from formicary.core.checks import Array
 from formicary.envs import palette
 from formicary.envs.problem import NONE
-from formicary.envs.scene import Bars, Cells, Edges, Marks, Points, Scene, count_of
+from formicary.envs.scene import Bars, Cells, Edges
+from formicary.runners.views.pictures import Labels, Paint, Picture
 
-_MOST_ARROWS, _MOST_DOTS, _MOST_LABELS = 2500, 1500, 60
-_MOST_ROWS, _LETTER_WIDTH = 25, 0.016  # the latter as a share of a chart's width
-_MOST_EDGES = 60_000  # in a panel of 600 pixels, more would not show
-_SHADES_OF_EDGES, _SHADES = 5, 32
-_AMBER = LinearSegmentedColormap.from_list(
-    "amber", [palette.PAPER, "#fbd38d", palette.PHEROMONE_AMBER, "#7a3e00"]
-)
-_DIRECTION_COLOURS = ("#7fb3d5", "#f5b971", "#a9d8b8", "#d7a9d0")
+_POINTS_IN_A_PIXEL, _TEXT_SIZE, _LETTER_WIDTH = 0.75, 7.5, 0.62
+_MOST_LABELS, _MOST_OUTLINES, _MOST_ROWS, _MOST_IN_LEGEND = 120, 1500, 25, 14
 
 
-def aspect(marks: Marks) -> float:
-    """Height over width."""
+def _paint(axes: Axes, paint: Paint) -> None:
+    marks, kinds, size = paint.marks, paint.kinds.astype(int), _POINTS_IN_A_PIXEL * paint.size
+    shades = to_rgba_array([*paint.colours, palette.PAPER]).astype(np.float32)
     if isinstance(marks, Cells):
-        return marks.mask.shape[0] / marks.mask.shape[1]
-    if isinstance(marks, Bars):
-        return 0.5
-    width, height = np.nanmax(marks.xy, axis=0) - np.nanmin(marks.xy, axis=0)
-    return height / width if width else 1
-
-
-def _thickness(points: int) -> float:
-    return float(np.clip(55 / np.sqrt(max(points, 1)), 0.25, 1.8))
-
-
-def _paint(
-    axes: Axes, marks: Marks, kinds: Array, colours: Sequence[Any], weight: float = 1, thin: bool = False
-) -> None:
-    """Each mark in the colour of its kind, or blank for -1. With `thin`, some of many edges are left out."""
-    shades = np.array([*map(to_rgb, colours), to_rgb(palette.PAPER)])
-    if isinstance(marks, Cells):
-        picture = np.full((*marks.mask.shape, 3), to_rgb(palette.WALL_GREY), np.float32)
-        picture[marks.mask] = shades[kinds]
-        axes.imshow(picture, interpolation="nearest")
+        image = np.full((*marks.mask.shape, 4), to_rgba_array(palette.WALL_GREY)[0], np.float32)
+        image[marks.mask] = shades[kinds]
+        axes.imshow(image, interpolation="nearest")
     elif isinstance(marks, Bars):
-        left, bottom, width, height = np.asarray(marks.boxes).T
-        edge = palette.WALL_GREY if len(left) <= _MOST_DOTS else "none"
-        corners: Any = np.array(
-            [(left, bottom), (left + width, bottom), (left + width, bottom + height), (left, bottom + height)]
+        corners: Any = marks.boxes[:, None, :2] + marks.boxes[:, None, 2:] * np.array(
+            [(0, 0), (1, 0), (1, 1), (0, 1)]
         )
-        axes.add_collection(PolyCollection(corners.transpose(2, 0, 1), fc=shades[kinds], ec=edge, lw=0.3))
-        axes.autoscale_view()
-    elif isinstance(marks, Points):
+        outline = palette.WALL_GREY if len(corners) <= _MOST_OUTLINES else "none"
+        axes.add_collection(PolyCollection(corners, fc=shades[kinds], ec=outline, lw=0.3, zorder=2))
+    elif not isinstance(marks, Edges):
         x, y = np.asarray(marks.xy).T
-        axes.scatter(x, y, c=shades[kinds], edgecolors=palette.WALL_GREY, lw=0.3)
+        star = paint.marker == "star"
+        outline = palette.PAPER if star else palette.WALL_GREY
+        axes.scatter(
+            x,
+            y,
+            s=size**2,
+            c=shades[kinds],
+            marker="*" if star else "o",
+            ec=outline,
+            lw=0.3,
+            zorder=3,
+        )
+    elif isinstance(size, np.ndarray):
+        axes.add_collection(LineCollection(list(marks.xy[marks.ends]), colors=shades[kinds], lw=size))
     else:
-        spots, thickness = np.vstack([marks.xy, [np.nan, np.nan]]), _thickness(len(marks.xy))
-        step = max(1, -(-int((kinds != NONE).sum()) // _MOST_EDGES)) if thin else 1
-        for kind, colour in enumerate(colours):
+        spots = np.vstack([marks.xy, [np.nan, np.nan]])
+        for kind in np.unique(kinds[kinds != NONE]):
             # One line with gaps draws far faster than a collection of many.
-            ends = marks.ends[np.flatnonzero(kinds == kind)[::step]]
+            ends = marks.ends[kinds == kind]
             path = spots[np.column_stack([ends, np.full(len(ends), -1)]).ravel()]
-            cap = "butt" if thin else "round"
-            axes.plot(*path.T, color=colour, lw=max(0.3, thickness * weight), solid_capstyle=cap, snap=False)
-        axes.update_datalim([np.nanmin(spots, axis=0), np.nanmax(spots, axis=0)])
-        axes.margins(0.03)
-        axes.set_aspect("equal", "datalim")
+            axes.plot(*path.T, color=shades[kind], lw=size, solid_capstyle="butt", snap=False)
 
 
-def _landmarks(axes: Axes, scene: Scene, labelled: bool = False) -> None:
-    """Slots in cells are a matrix of their own, unless the solution is in cells too."""
-    marks = scene.landmarks
-    if marks is None or (
-        not labelled and isinstance(scene.slots, Cells) and not isinstance(scene.solution, Cells)
-    ):
+def _legible(text: str) -> bool:
+    font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties()))
+    return all(font.get_char_index(ord(letter)) for letter in text)
+
+
+def _label(axes: Axes, labels: Labels) -> None:
+    """But for those that would run into another or out of their bar, or whose letters the font lacks."""
+    count, style = len(labels.xy), dict[str, Any](size=_TEXT_SIZE, parse_math=False)
+    if count > (_MOST_LABELS if labels.widths is None else _MOST_OUTLINES):
         return
-    if marks.goals:
-        axes.plot(*marks.xy.T, "*", color=palette.GOAL_GREEN, mec=palette.PAPER, ms=15)
-    elif len(marks.xy) <= _MOST_DOTS:
-        axes.plot(*marks.xy.T, "o", color=palette.INK, ms=2 * _thickness(len(marks.xy)), mew=0)
-    for label, spot in zip(
-        marks.labels if labelled and len(marks.xy) <= _MOST_LABELS else (), marks.xy, strict=False
+    names = (
+        [""] * count if labels.names is None else [labels.names.names[each] for each in labels.names.numbers]
+    )
+    names = [name * _legible(name) for name in names]
+    axes.apply_aspect()
+    spots = axes.transData.transform(labels.xy) * 72 / axes.figure.dpi / _TEXT_SIZE
+    if labels.widths is not None:
+        rooms = labels.widths * axes.bbox.width / np.ptp(axes.get_xlim()) * 72 / axes.figure.dpi / _TEXT_SIZE
+        for (x, y), name, room in zip(labels.xy, names, rooms, strict=True):
+            if len(name) * _LETTER_WIDTH < room and np.ptp(axes.get_ylim()) <= _MOST_ROWS + 1:
+                axes.text(x, y, name, ha="center", va="center", **style)
+        return
+    numbers = [""] * count if labels.numbers is None else list(map(str, labels.numbers))
+    edge = axes.get_position(original=True).x1 * axes.figure.get_figwidth() * 72 / _TEXT_SIZE  # type: ignore[union-attr]
+    texts, widths = [""] * count, np.zeros(count)
+    for wishes in (
+        numbers,
+        [f"{number} {name}".strip() for number, name in zip(numbers, names, strict=True)],
     ):
-        axes.annotate(label[:30], spot, (3, 3), textcoords="offset points", size=8, parse_math=False)
+        for row, wish in enumerate(wishes):
+            (across, up), width = (spots - spots[row]).T, _LETTER_WIDTH * len(wish) + 0.3
+            crossed = (widths > 0) & (abs(up) < 1) & (across < width) & (-across < widths)
+            if wish and spots[row, 0] + width < edge and crossed.sum() == crossed[row]:
+                texts[row], widths[row] = wish, width
+    for text, spot in zip(texts, labels.xy, strict=True):
+        axes.annotate(text, spot, (3, 3), textcoords="offset points", **style)
 
 
-def _chart(axes: Axes, bars: Bars) -> None:
-    """A bar has its label if that fits into it."""
-    assert bars.kinds is not None
-    _paint(axes, bars, bars.kinds, [palette.kind_colour(kind) for kind in range(len(bars.labels))])
-    span, rows = (bars.boxes[:, 0] + bars.boxes[:, 2]).max() or 1, len(bars.rows)
-    for (left, bottom, width, height), kind in zip(bars.boxes, bars.kinds, strict=True):
-        if rows <= _MOST_ROWS and width / span > _LETTER_WIDTH * len(label := bars.labels[kind]):
-            middle = (left + width / 2, bottom + height / 2)
-            axes.text(*middle, label, ha="center", va="center", size=7, parse_math=False)
-    named = range(0, rows, -(-rows // _MOST_ROWS))
-    names = [bars.rows[row][:14] for row in named]
-    axes.set_yticks([rows - 0.5 - row for row in named], names, parse_math=False)
-    axes.set(xlim=(0, span), ylim=(0, rows))
-    axes.set_xlabel(bars.axis, size=8, labelpad=1, parse_math=False)
-    axes.tick_params(labelsize=7)
-    axes.spines[["top", "right"]].set_visible(False)
-
-
-def solution(axes: Axes, scene: Scene) -> str:
-    """Return what a title should add about the colours."""
-    marks, legend = scene.solution, ""
-    if isinstance(marks, Cells) and marks.kinds is not None:
-        _paint(axes, marks, marks.kinds, marks.colours)
-    elif isinstance(marks, Bars) and marks.kinds is not None:
-        _chart(axes, marks)
-    elif isinstance(marks, Edges) and marks.widths is not None:
-        grades = np.ceil(_SHADES_OF_EDGES * marks.widths)
-        for grade in range(1, _SHADES_OF_EDGES + 1):
-            colour = 1 - (1 - np.array(to_rgb(palette.colony_colour(0)))) * (grade + 1) / (
-                _SHADES_OF_EDGES + 1
-            )
-            _paint(axes, marks, np.where(grades == grade, 0, NONE), [colour], 0.35 * grade)
-    elif isinstance(marks, Edges) and marks.kinds is not None:
-        _paint(axes, marks, marks.kinds % len(palette.COLONY_COLOURS), palette.COLONY_COLOURS)
-    elif not isinstance(marks, Cells) or marks.directions is None:
-        _paint(axes, marks, np.zeros(count_of(marks), int), [palette.colony_colour(0)])
-    elif marks.mask.size > _MOST_ARROWS:
-        _paint(axes, marks, marks.directions, _DIRECTION_COLOURS)
-        legend = " (north blue, east orange, south green, west pink)"
+def draw(axes: Axes, picture: Picture, legend: bool = True) -> None:
+    for paint in picture.paints:
+        _paint(axes, paint)
+    left, right, bottom, top = picture.bounds
+    axes.set(xlim=(left, right), ylim=(bottom, top))
+    if picture.axes is None:
+        axes.set_aspect("equal")
+        axes.set_axis_off()
     else:
-        _paint(axes, marks, np.full(count_of(marks), NONE), [])
-        rows, columns = np.argwhere(marks.mask)[marks.directions != NONE].T
-        steps = np.array([(0, -1), (1, 0), (0, 1), (-1, 0)])[marks.directions[marks.directions != NONE]]
-        style: dict[str, Any] = dict.fromkeys(("angles", "scale_units", "units"), "xy")
-        axes.quiver(
-            columns,
-            rows,
-            *steps.T,
-            color=palette.colony_colour(0),
-            scale=1.5,
-            width=0.09,
-            pivot="mid",
+        axes.set_xlabel(picture.axes[0], size=8, labelpad=1, parse_math=False)
+        axes.set_ylabel(picture.axes[1], size=8, labelpad=1, parse_math=False)
+        axes.tick_params(labelsize=7)
+        axes.spines[["top", "right"]].set_visible(False)
+    if rows := picture.rows:
+        named = range(0, len(rows), -(-len(rows) // _MOST_ROWS))
+        axes.set_yticks(
+            [len(rows) - 0.5 - row for row in named], [rows[row] for row in named], parse_math=False
+        )
+    if picture.labels:
+        _label(axes, picture.labels)
+    if legend and 0 < len(picture.legend) <= _MOST_IN_LEGEND:
+        handles = [
+            Line2D(
+                [], [], color=colour, ls="", marker="*" if text[0] == "★" else "s", label=text.lstrip("★ ")
+            )
+            for text, colour in picture.legend.items()
+        ]
+        style: dict[str, Any] = {
+            "frameon": False,
+            "fontsize": 7.5,
+            "handletextpad": 0,
+            "columnspacing": 0.6,
+            "borderpad": 0,
+        }
+        axes.legend(
+            handles=handles,
+            loc="upper center",
+            bbox_to_anchor=(0.5, -0.13 * bool(picture.axes)),
+            ncols=7,
             **style,
         )
-    _landmarks(axes, scene, labelled=True)
-    return legend
-
-
-def _by_mark(values: Array, scene: Any) -> Array:
-    """The highest of the values that a learner has for one slot."""
-    marked = values if scene.marked is None else values[..., scene.marked]
-    return marked.reshape(*values.shape[:-1], count_of(scene.slots), -1).max(axis=-1)
-
-
-def pheromone(axes: Axes, scene: Scene, values: Array) -> None:
-    assert scene.slots is not None
-    levels = _by_mark(values, scene)
-    if isinstance(scene.slots, Edges):
-        shades = np.rint(_SHADES_OF_EDGES * (levels - levels.min()) / (np.ptp(levels) or 1)).astype(int) - 1
-        colours = _AMBER(0.15 + 0.6 * np.arange(1, _SHADES_OF_EDGES + 1) / _SHADES_OF_EDGES)
-    else:  # by rank, since values may fall away so quickly that a linear scale shows nothing
-        shades = np.searchsorted(np.sort(levels), levels) * _SHADES // len(levels)
-        colours = _AMBER(0.85 * np.arange(_SHADES) / _SHADES)
-    _paint(axes, scene.slots, shades, list(colours), 1.2, thin=True)
-    _landmarks(axes, scene)
-
-
-def expertise(axes: Axes, scene: Scene, masks: Array, earlier: Array | None = None) -> None:
-    """Solid for one expert, grey for several, and pale for one that was alone `earlier` and has shared."""
-    assert scene.slots is not None
-    colonies, masks = len(masks), _by_mark(masks, scene)
-    experts, shared = masks.sum(axis=0), np.zeros(masks.shape[1], int)
-    if earlier is not None:
-        earlier = _by_mark(earlier, scene)
-        shared = np.where(earlier.sum(axis=0) == 1, 1 + earlier.argmax(axis=0), 0)
-    kinds = np.where(experts == 1, 1 + colonies + masks.argmax(axis=0), np.where(experts > 1, shared, NONE))
-    solid = [to_rgb(palette.colony_colour(colony)) for colony in range(colonies)]
-    pale = [tuple(0.55 + 0.45 * np.array(colour)) for colour in solid]
-    _paint(axes, scene.slots, kinds, ["#9aa4b1", *pale, *solid], 0.4, thin=True)
-    _landmarks(axes, scene)

@@ -1,86 +1,68 @@
-"""A run as one HTML page that needs nothing else, as a picture, or as an animation."""
+"""Runs as one HTML page that needs nothing else, or one run as a picture or an animation."""
 
-import base64
 import contextlib
-import io
 import os
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import jinja2
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-from PIL import Image
+from formicary.core.checks import InputError, PathLike, at_most, one_of
+from formicary.runners.recomputing import NotRepeatable
+from formicary.runners.replay import Replay
+from formicary.runners.views import moments, page
+from formicary.runners.views.album import Album
+from formicary.runners.views.layers import Moment
+from formicary.runners.views.packing import Packer
 
-from formicary.core.checks import InputError, PathLike, one_of
-from formicary.runners.replay import NotRepeatable, Replay
-from formicary.runners.views import figures
-from formicary.runners.views.moments import iterations_to_show
-
-_DOTS_PER_INCH = 110
-_MOST_STOPS_LISTED = 200
-_templates = jinja2.Environment(loader=jinja2.PackageLoader("formicary.runners.views", "."), autoescape=True)
+MAX_RUNS = 100
+_PAGE_BYTES = 12_000_000
+_STILLS, _FRAMES = 12, 60
 
 
-def picture(figure: Figure) -> Image.Image:
-    figure.set_dpi(_DOTS_PER_INCH)
-    canvas = FigureCanvasAgg(figure)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the page lists such names as text too
-        canvas.draw()
-    image = Image.frombytes("RGBA", canvas.get_width_height(), bytes(canvas.buffer_rgba())).convert("RGB")
-    return image.quantize(128, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
+def html_of(replays: Sequence[Replay]) -> str:
+    packer, names = Packer(), [replay.file.path.name for replay in replays]
+    if len(set(names)) < len(names):
+        names = [str(replay.file.path) for replay in replays]
+    runs: list[dict[str, object]] = []
+    for name, replay in zip(names, replays, strict=True):
+        described = page.describe(replay, packer)
+        album = Album(
+            replay, packer, max(0, _PAGE_BYTES - packer.size) // (len(names) - len(runs)), len(names)
+        )
+        drawn = [(layer, title) for layer, title in described["layers"] if layer in album.pictures]
+        runs.append(
+            described
+            | {"file": name, "layers": drawn, "pictures": album.pictures, "colonies": album.colonies}
+        )
+    comparison = page.compare(replays, names) if len(runs) > 1 else None
+    return page.render(", ".join(names), {"runs": runs, "comparison": comparison, "store": packer.store})
 
 
-def embedded(figure: Figure) -> str:
-    image = io.BytesIO()
-    picture(figure).save(image, "png", compress_level=3)
-    return "data:image/png;base64," + base64.b64encode(image.getbuffer()).decode()
+def _write_animation(replay: Replay, target: Path) -> None:
+    from PIL import Image
 
+    from formicary.runners.views import figures
 
-def frame(replay: Replay, iteration: int) -> dict[str, Any]:
-    return {"iteration": iteration, "picture": embedded(figures.state(replay, iteration))}
-
-
-def _of_iterations(replay: Replay, draw: Callable[[int], Any]) -> list[Any]:
+    last = Moment(replay, replay.iterations) if replay.checkpoints else None
     try:
-        return [draw(iteration) for iteration in iterations_to_show(replay)]
+        if last and last.moving:
+            iterations = moments.iterations_to_animate(replay, _FRAMES) or [last.iteration]
+            drawn = [
+                figures.image(figures.panels([Moment(replay, each).picture("solution", last.leader)]))
+                for each in iterations
+            ]
+        else:
+            drawn = [
+                figures.image(figures.state(replay, each))
+                for each in moments.iterations_to_show(replay, _STILLS)
+            ]
     except NotRepeatable:
-        return [draw(iteration) for iteration in replay.checkpoints]
-
-
-def frames(replay: Replay) -> list[dict[str, Any]]:
-    return _of_iterations(replay, lambda iteration: frame(replay, iteration))
-
-
-def section(replay: Replay, pictures: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """What the page says of one run."""
-    facts = {
-        "file": replay.file.path.name,
-        "settings": replay.settings,
-        "parent": replay.parent,
-        "frames": pictures,
-    }
-    if not replay.file.has_best:
-        return {**facts, "headline": f"{replay.problem.name}: waiting for the first checkpoint"}
-    result = replay.result
-    return {
-        **facts,
-        "headline": result.headline(),
-        "work": result.effort(),
-        "listing": result.listing(_MOST_STOPS_LISTED),
-        "convergence": embedded(figures.convergence(replay)),
-    }
-
-
-def render(
-    sections: Sequence[dict[str, Any]], comparisons: Sequence[str] = (), version: str | None = None
-) -> str:
-    """With a `version`, the page asks its server for a newer one every second."""
-    return _templates.get_template("page.html").render(
-        runs=sections, comparisons=comparisons, version=version
+        drawn = [figures.image(figures.state(replay, each)) for each in replay.checkpoints]
+    first, *rest = (
+        each.quantize(method=Image.Quantize.FASTOCTREE)
+        for each in drawn or [figures.image(figures.state(replay))]
+    )
+    first.save(
+        target, save_all=True, append_images=rest, duration=120 if last and last.moving else 700, loop=0
     )
 
 
@@ -90,23 +72,15 @@ def report(runs: PathLike | Sequence[PathLike], out: PathLike) -> Path:
     kind = one_of("the ending of a report's name", target.suffix.lower(), (".html", ".png", ".gif"))
     if not paths or (len(paths) > 1 and kind != ".html"):
         raise InputError(f"a {kind} report shows one run{' or more' * (kind == '.html')}, not {len(paths)}")
+    at_most("runs in a report", len(paths), MAX_RUNS)
     with contextlib.ExitStack() as stack:
         replays = [stack.enter_context(Replay(path)) for path in paths]
-        first = replays[0]
         if kind == ".html":
-            sections = [section(replay, frames(replay)) for replay in replays]
-            names = [replay.file.path.name for replay in replays]
-            named = dict(
-                zip(names if len(set(names)) == len(names) else map(str, paths), replays, strict=True)
-            )
-            comparisons = [
-                embedded(figures.convergence(named, by)) for by in ("iteration", "seconds") if len(named) > 1
-            ]
-            target.write_text(render(sections, comparisons), "utf-8")
+            target.write_text(html_of(replays), "utf-8")
         elif kind == ".png":
-            picture(figures.state(first)).save(target)
+            from formicary.runners.views import figures
+
+            figures.image(figures.state(replays[0])).save(target)
         else:
-            shown = _of_iterations(first, lambda iteration: picture(figures.state(first, iteration)))
-            opening, *rest = shown or [picture(figures.state(first))]
-            opening.save(target, save_all=True, append_images=rest, duration=700, loop=0)
+            _write_animation(replays[0], target)
     return target
