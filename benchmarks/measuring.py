@@ -56,15 +56,29 @@ def command(*arguments, ranks=0):
     return [*launcher, sys.executable, "-m", "formicary", *map(str, arguments)]
 
 
+def flags(options):
+    def word(value):
+        return (
+            ",".join(map(str, value))
+            if isinstance(value, list)
+            else json.dumps(value)
+            if isinstance(value, dict)
+            else value
+        )
+
+    return [f"--{name.replace('_', '-')}={word(value)}" for name, value in options.items()]
+
+
 @remembered
 def course(name, ranks=0, **options):
     """One saved run, as rows of iteration, seconds and best length wherever that fell."""
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "run.h5")
         if ranks:
-            flags = [f"--{option.replace('_', '-')}={value}" for option, value in options.items()]
             subprocess.run(
-                command("run", name, "--out", out, *flags, ranks=ranks), check=True, capture_output=True
+                command("run", name, "--out", out, *flags(options), ranks=ranks),
+                check=True,
+                capture_output=True,
             )
         else:
             formicary.solve(name, out=out, **options)

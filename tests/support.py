@@ -12,6 +12,7 @@ import pytest
 
 import formicary
 from benchmarks.measuring import command
+from benchmarks.measuring import flags as flags
 from formicary import TSP, InputError, Replay
 from formicary.envs.formats.files import find
 
@@ -103,13 +104,6 @@ def answer(*arguments, ranks=0):
     done = cli(*arguments, "--json", ranks=ranks)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
-
-
-def flags(options):
-    def word(value):
-        return ",".join(map(str, value)) if isinstance(value, list) else value
-
-    return [f"--{name.replace('_', '-')}={word(value)}" for name, value in options.items()]
 
 
 def final_state(path):

@@ -23,7 +23,8 @@ class Chart {
     ]);
     plot.add_tools(new Bokeh.HoverTool({ renderers: [lines], tooltips, line_policy: "nearest", limit: 1 }));
     this.optimum = optimum;
-    this.ready = mounted(plot, holder).then((view) => {
+    holder.replaceChildren();
+    this.ready = mounted(plot, holder.appendChild(element("div", {}))).then((view) => {
       holder.onclick = chosen && ((event) =>
         chosen(view.frame.x_scale.invert(event.clientX - view.canvas_view.el.getBoundingClientRect().left)));
       return view;
