@@ -1,16 +1,21 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet
+PYTEST := $(BIN)/pytest -q -n 2 --dist worksteal
+FACES = $(shell grep -lE 'gymnasium|pettingzoo' tests/envs/*.py tests/agents/*.py)
 
 .PHONY: demo test lint libraries clusters
 
 demo: .venv/installed
 	$(BIN)/mpiexec -n 2 $(BIN)/formicary run
 
-# The second pass checks every array index in compiled code, on the oldest Gymnasium supported.
+# Compiling takes much of the time, so each test runs on one build of the kernels: the runners' on that of users,
+# and the others on one that checks every array index. The faces run again on the oldest Gymnasium supported.
 test: lint
-	$(BIN)/pytest -q -n 2 --dist worksteal
-	NUMBA_BOUNDSCHECK=1 PYTHONPATH=$(CURDIR)/.venv/oldest $(BIN)/pytest -q -n 2 --dist worksteal tests/envs tests/agents
+	$(BIN)/python -m compileall -q formicary
+	$(PYTEST) --ignore tests/envs --ignore tests/agents
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) tests/envs tests/agents
+	NUMBA_BOUNDSCHECK=1 PYTHONPATH=$(CURDIR)/.venv/oldest $(PYTEST) $(FACES)
 
 # Other RL libraries, in an environment of their own: they bring PyTorch, and an older pandas.
 libraries:

@@ -13,6 +13,7 @@ from matplotlib.ticker import StrMethodFormatter
 from PIL import Image
 
 import formicary
+from benchmarks.browser import chromium
 from benchmarks.measuring import mean_gap, run_parts
 from benchmarks.quality import HEADLINE, contenders
 from formicary.envs.cvrp.routes import Routes
@@ -113,6 +114,20 @@ def rooms():
             picture(figures.state(replay, 25)).save(FOLDER / "rooms.png")
 
 
+def viewer():
+    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
+        run = formicary.solve("meadow", colonies=4, out=Path(folder, "run.h5")).out
+        page = browser.new_page(viewport={"width": 1000, "height": 860})
+        page.goto(formicary.report(run, Path(folder, "run.html")).as_uri())
+        page.select_option("#layer", "expertise")
+        page.fill("#moment", "2")
+        page.locator("#moment").blur()
+        page.add_style_tag(content="#scene { height: 400px } .chart { height: 150px }")
+        page.wait_for_timeout(1000)
+        height = page.locator("#keys").bounding_box()["y"]
+        page.screenshot(path=FOLDER / "viewer.png", clip={"x": 0, "y": 0, "width": 1000, "height": height})
+
+
 def environments():
     frames = []
     for name, problem, steps in (("TSP", "garden", 30), ("Gridworld", "rooms", 2)):
@@ -177,4 +192,4 @@ def curves():
 
 
 if __name__ == "__main__":
-    run_parts(areas, routes, schedule, trails, rooms, environments, bridge, foraging, curves)
+    run_parts(areas, routes, schedule, trails, rooms, viewer, environments, bridge, foraging, curves)

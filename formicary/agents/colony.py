@@ -58,6 +58,18 @@ class Colony(Learner):
     def _at_rest(self) -> bool:
         return True
 
+    def iterate(self, iterations: int = 1) -> Array:
+        """A colony writes either this or `_iterate`."""
+        history = np.zeros(iterations)
+        for iteration in range(iterations):
+            if not self.deadline.passed[0]:
+                self._iterate()
+            history[iteration] = self.cost
+        return history
+
+    def _iterate(self) -> None:
+        raise NotImplementedError
+
     def _insist_on_rest(self, what: str) -> None:
         if not self._at_rest():
             raise InputError(

@@ -15,7 +15,7 @@ from formicary.core.checks import Array, InputError, PathLike
 from formicary.core.compiled import helper
 from formicary.core.compiled.clock import Deadline
 from formicary.envs.registration import register_environment
-from formicary.envs.scene import Bars, Points, Scene
+from formicary.envs.scene import Points, Scene
 
 if TYPE_CHECKING:
     from formicary.envs.task import Task
@@ -268,10 +268,9 @@ class Problem(ABC):
         return np.arange(terrain.slots)[:, None]
 
     def scene(self, terrain: Terrain, solution: Array) -> Scene:
-        actions, slots = solution[1:][solution[1:] != NONE], np.arange(terrain.slots)
+        actions = solution[1:][solution[1:] != NONE]
         steps = Points(np.column_stack([np.arange(len(actions)), actions]))
-        strip = Bars(np.column_stack([slots, 0 * slots, np.ones((len(slots), 2))]))
-        return Scene(steps, strip, title="Actions of the best walk", axes=("step", "action"))
+        return Scene(steps, None, title="Actions of the best walk", axes=("step", "action"))
 
     def slots_in_a_choice(self, terrain: Terrain) -> int:
         """How many slots in a row compete in one decision, over which entropy and branching are measured."""

@@ -10,6 +10,7 @@ import numpy as np
 from formicary.core.checks import Array
 
 EMPTY: Mapping[str, Any] = MappingProxyType({})
+_ROWS = {"xy": 2, "ends": 2, "boxes": 4}
 DIRECTIONS = ("north", "east", "south", "west")
 
 
@@ -97,3 +98,48 @@ def in_rows(count: int, together: int = 1) -> Cells:
     """So many cells, twice as wide as high, with no row ending amid those that are `together`."""
     width = together * max(1, math.isqrt(2 * count) // together)
     return Cells(np.arange(width * -(-count // width)).reshape(-1, width) < count)
+
+
+def _tidy_table(table: Table) -> Table:
+    def tidy(column: Any) -> Array | Names:
+        if isinstance(column, Names):
+            return Names(np.asarray(column.numbers), _tidy_texts(column.names))
+        values = np.asarray(column)
+        return values if values.dtype.kind in "biuf" else Names(np.arange(len(values)), _tidy_texts(values))
+
+    return {title: tidy(column) for title, column in table.items()}
+
+
+def _tidy_texts(texts: Any) -> Sequence[str]:
+    return (
+        texts
+        if isinstance(texts, tuple) and isinstance(next(iter(texts), ""), str)
+        else tuple(map(str, texts))
+    )
+
+
+def _tidy_marks(marks: Any) -> Any:
+    if marks is None:
+        return None
+    fields = {name: value for name, value in marks._asdict().items() if value is not None}
+    for name, value in fields.items():
+        if name in _ROWS:
+            fields[name] = np.asarray(value, int if name == "ends" and not len(value) else None).reshape(
+                -1, _ROWS[name]
+            )
+        elif name in ("labels", "rows", "colours"):
+            fields[name] = _tidy_texts(value)
+        elif name != "period":
+            fields[name] = _tidy_table(value) if name == "facts" else np.asarray(value)
+    return marks._replace(**fields)
+
+
+def tidied(scene: Scene) -> Scene:
+    """With arrays where a family gave lists, and `Names` for its columns of text."""
+    return scene._replace(
+        solution=_tidy_marks(scene.solution),
+        slots=_tidy_marks(scene.slots),
+        landmarks=_tidy_marks(scene.landmarks),
+        tables={title: _tidy_table(table) for title, table in scene.tables.items() if table},
+        movers=list(map(_tidy_marks, scene.movers)),
+    )

@@ -19,7 +19,7 @@ _UNKNOWN = "unknown on this rank"
 def digest_of(value: Any) -> str:
     """Of a problem's or an option's content."""
     if isinstance(value, Problem):
-        value = list(value.fields().values())
+        value = [type(value).__name__, *value.fields().values()]
     if hasattr(value, "tocoo"):
         listed = value.tocoo()
         value = [listed.data, *listed.coords]

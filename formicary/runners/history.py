@@ -1,7 +1,7 @@
 """The cost of every colony at every iteration, thinned as a run grows long."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,14 +35,18 @@ class History(NamedTuple):
     def rows(self, chosen: Array) -> History:
         return History(*(column[chosen] for column in self))
 
+    def ranking(self) -> list[int]:
+        """The colonies by their last costs."""
+        return np.argsort(self.cost[-1:], kind="stable").ravel().tolist()
+
     def sample(self, count: int) -> Array:
         """The numbers of at most so many rows for a chart: half lie densely at first, and half evenly."""
         rows = len(self.iteration)
         spread = np.append(np.geomspace(1, max(rows, 1), count // 2), np.linspace(1, rows, count // 2))
         return np.arange(rows) if rows <= count else np.unique(spread.round().astype(int) - 1)
 
-    def seconds_at(self, iteration: int) -> float:
-        return float(np.interp(iteration, np.append(0, self.iteration), np.append(0, self.seconds)))
+    def seconds_at(self, iterations: Any) -> Any:
+        return np.interp(iterations, np.append(0, self.iteration), np.append(0, self.seconds))
 
     def table(self) -> Array:
         """A structured array with a row for each iteration and colony; pandas takes it as it is."""

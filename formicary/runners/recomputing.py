@@ -99,7 +99,7 @@ class Recomputer:
                 self._remember((waypoint, False))
         if synced and held != (iteration, True):
             run.synchronise()
-        run.progress.seconds = history.seconds_at(iteration)
+        run.progress.seconds = float(history.seconds_at(iteration))
         self._held = (iteration, synced)
         return run
 

@@ -134,7 +134,7 @@ class Replay:
         counted = self.state("visits_at_sync", at, colony)
         return expert_slots(self.visits(at, colony) - (0 if counted is None else counted))
 
-    @property
+    @functools.cached_property
     def has_table(self) -> bool:
         return all(can(learner, "a table") for learner in self._recomputer.run.colonies.values())
 
@@ -210,11 +210,12 @@ class Replay:
         return measures.correlation_distances(np.array(states))
 
     def gains(self, iterations: Iterable[int] | None = None) -> Array:
-        """What the syncs after some iterations brought, by default all. It is a table with the columns
+        """What the syncs after some iterations brought, by default all on record. The columns are
         iteration, colony, before, after, gain (the fall in cost) and changed (slots with another value)."""
-        syncs, rows = self.syncs.tolist(), []
-        for iteration in syncs if iterations is None else iterations:
-            if iteration not in syncs:
+        rows = []
+        for iteration in self.syncs.tolist() if iterations is None else iterations:
+            at = self._checked(iteration, 0)
+            if not at or at not in self._recomputer.state(at, synced=True).progress.synced_at:
                 raise InputError(f"{self.file.path}: no sync followed iteration {iteration}")
             for colony in range(self.colonies):
                 costs, tables = (

@@ -21,7 +21,7 @@ def test_a_run_opens_in_plain_h5py(tmp_path):
     result = formicary.solve("garden", out="a.h5", iterations=10, **RUNS[1][1])
     assert [path.name for path in tmp_path.iterdir()] == ["a.h5"]
     with h5py.File("a.h5") as file:
-        assert file.attrs["version"] == 5
+        assert file.attrs["version"] == 6
         assert file["history/cost"].shape == (10, 3)
         assert file["history/cost"][-1].min() == file["best"].attrs["cost"] == result.length
         assert np.flatnonzero(file["history/synced"][:, 0]).tolist() == [3, 7]

@@ -218,3 +218,10 @@ def test_ranks_across_problems():
 def test_names_stay_text_in_latex():
     text = tables.latex([{"name": r"[a] \input{b} 5% & ~_", "mean": 0.25}])
     assert r"{}[a] \textbackslash{}input\{b\} 5\% \& \textasciitilde{}\_ & 0.25 \\" in text.splitlines()
+
+
+def test_an_object_is_read_with_the_options_of_each_configuration():
+    stops = {"x": [0, 1, 2, 3], "y": [0, 0, 0, 0], "demand": [0, 1, 1, 1]}
+    fleets = {str(capacity): {"capacity": capacity, "iterations": 2} for capacity in (1, 3)}
+    formicary.study({"problems": {"line": stops}, "seeds": 1, "configurations": fleets}, "out")
+    assert [float(row["cost"]) for row in rows("out/trials.csv")] == [12, 6]

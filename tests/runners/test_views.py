@@ -103,3 +103,27 @@ def test_awkward_problems_are_drawn(problem):
     assert len(report_of("a.h5")["runs"][0]["pictures"]) == 6
     with formicary.Replay("a.h5") as replay:
         assert len(figures.state(replay, 1).axes) == 4
+
+
+class Listed(formicary.TSP):
+    def scene(self, terrain, solution):
+        spots = self.coordinates.tolist()
+        legs = formicary.Edges(spots, [[0, 1]], widths=[1], facts={"by": ["bus"]})
+        stops = formicary.Points(spots, np.array(list("abc")))
+        tables = {"Empty": {}, "Fares": {"ticket": ["$5 to $", ""], "price": [5, np.inf]}}
+        movers = [formicary.Points([]), formicary.Bars([[0, 0, 1, 1]])]
+        return formicary.Scene(
+            legs, None, stops, legend={"$5 to $": "red", "": "blue"}, tables=tables, movers=movers
+        )
+
+    def score(self, solution, cost):
+        return {"surplus": np.nan}
+
+
+def test_a_scene_may_be_made_of_lists_and_a_score_need_not_be_finite():
+    formicary.solve(Listed([[0, 0], [1, 0], [0, 1]]), colonies=2, iterations=2, out="a.h5")
+    content = report_of("a.h5", "a.h5")
+    json.dumps(content, allow_nan=False)
+    ((title, (ticket, _)),) = content["runs"][0]["tables"]
+    assert (title, content["store"][ticket["names"]["$"]]) == ("Fares", {"texts": ["$5 to $", ""]})
+    assert formicary.report("a.h5", "a.png").stat().st_size > 10_000

@@ -97,14 +97,6 @@ class AnnealingColony(RouteColony):
         if self.algorithm.follows_clock:
             self.cooling.expect(iterations)
 
-    def iterate(self, iterations: int = 1) -> Array:
-        history = np.zeros(iterations)
-        for iteration in range(iterations):
-            if not self.deadline.passed[0]:
-                self._iterate()
-            history[iteration] = self.cost
-        return history
-
     def _consider(self, routes: Routes) -> None:
         if routes.cost < self.cost:
             self.best, self.cost = routes.as_walk(), routes.cost

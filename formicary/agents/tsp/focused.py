@@ -90,18 +90,11 @@ class FocusedColony(SearchingColony):
             return "kicking"
         return "crossing" if len(self.population.members) else "building"
 
-    def iterate(self, iterations: int = 1) -> Array:
-        history = np.zeros(iterations)
-        for iteration in range(iterations):
-            if self.deadline.passed[0]:
-                history[iteration:] = self.cost
-                break
-            self.solutions += self.algorithm.ants
-            if self._free_edges >= FEWEST_FREE_EDGES and not self._exact:
-                {"building": self._build, "crossing": self._cross, "kicking": self._kick}[self.phase]()
-            self.effort += self.algorithm.ants / len(self.area)
-            history[iteration] = self.cost
-        return history
+    def _iterate(self) -> None:
+        self.solutions += self.algorithm.ants
+        if self._free_edges >= FEWEST_FREE_EDGES and not self._exact:
+            {"building": self._build, "crossing": self._cross, "kicking": self._kick}[self.phase]()
+        self.effort += self.algorithm.ants / len(self.area)
 
     def _generator(self) -> np.random.Generator:
         """It leaves the stream as it was, so looking at a colony does not change what follows."""

@@ -62,14 +62,6 @@ class SweepingColony(SearchingColony):
             self.ants_left = (iterations - unshared) * self.ants_since / self.iterations_since
         self.iterations_left, self.ants_since, self.iterations_since = iterations, 0, 0
 
-    def iterate(self, iterations: int = 1) -> Array:
-        history = np.zeros(iterations)
-        for iteration in range(iterations):
-            if not self.deadline.passed[0]:
-                self._work_on_area()
-            history[iteration] = self.cost
-        return history
-
     def _mask(self, cities: Array) -> Array:
         """It has any dummy node, which is near to all."""
         mask = np.arange(self.terrain.places) >= self.problem.cities
@@ -132,7 +124,7 @@ class SweepingColony(SearchingColony):
         """Larger rounds take longer iterations, so that their subproblems need not shrink."""
         return self.algorithm.ants / min(effort, USUAL_EFFORT)
 
-    def _work_on_area(self) -> None:
+    def _iterate(self) -> None:
         if self.iterations_since > self.iterations_left + 1:  # as when a run is resumed without a time limit
             self.ants_left = math.inf
         own, generator, share_left = self._mask(self.area), self.generator(), 1.0

@@ -47,7 +47,12 @@ class Histories(NamedTuple):
             name: cost + abs(cost) * (gap / 100 + _ROUNDING) for name, cost in self.references().items()
         }
         return {
-            name: np.array([own[own[:, 2] <= targets[name], 1].min(initial=np.inf) for own in trials])
+            name: np.array(
+                [
+                    own[np.isfinite(own[:, 2]) & (own[:, 2] <= targets[name]), 1].min(initial=np.inf)
+                    for own in trials
+                ]
+            )
             for name, trials in self.trials.items()
         }
 

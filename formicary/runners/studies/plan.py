@@ -109,7 +109,7 @@ def _is_list(value: Any) -> bool:
 
 def _source(label: str, problem: Any, folder: Path) -> tuple[Any, str | None]:
     if not isinstance(problem, str | os.PathLike):
-        return problem, digest_of(load(problem))
+        return problem, None
     if not (file := folder / problem).is_file():
         return (None, None) if label == os.fspath(problem) else (os.fspath(problem),) * 2
     with file.open("rb") as content:
@@ -146,6 +146,13 @@ def _pairs(listed: Any, configurations: Collection[str]) -> Sequence[Sequence[st
     return listed
 
 
+def _identified(trial: Trial) -> Trial:
+    """An object is known by the problem that it is read as."""
+    if trial.source is None or trial.digest:
+        return trial
+    return dataclasses.replace(trial, digest=digest_of(load(trial.source, **trial.split_options()[0])))
+
+
 def plan_of(content: Mapping[str, Any], folder: Path) -> Plan:
     """Paths start from the `folder`."""
     plan = given(content, _KEYS)
@@ -163,12 +170,12 @@ def plan_of(content: Mapping[str, Any], folder: Path) -> Plan:
         raise InputError("configurations must be tables such as [configurations.NAME]")
     configurations = {str(name): defaults | _options(own, name) for name, own in listed.items()}
     at_most("trials", len(sources) * len(configurations) * len(seeds), MAX_TRIALS)
-    trials = [
-        Trial(problem, name, seed, options, *source)
+    samples = [
+        _identified(Trial(problem, name, 0, options, *source))
         for problem, source in sources.items()
         for name, options in configurations.items()
-        for seed in seeds
     ]
+    trials = [dataclasses.replace(sample, seed=seed) for sample in samples for seed in seeds]
     stops = [each["target"] for each in configurations.values() if isinstance(each.get("target"), str)]
     targets = plan.get("targets", stops)
     if not isinstance(targets, list | tuple):

@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from formicary.core.compiled.clock import working_clock
 from formicary.runners.recomputing import NotRepeatable
 from formicary.runners.replay import Replay
 from formicary.runners.views import layers, moments
 from formicary.runners.views.layers import Moment
 from formicary.runners.views.packing import Packer
 
-_MOST_MOMENTS, _MOST_COLONIES, _MOST_PICTURES = 24, 32, 900
+MOST_COLONIES, _MOST_MOMENTS, _MOST_PICTURES = 32, 24, 900
+_MOST_SECONDS = 8  #: a run of many ranks is recomputed more slowly than its history tells
 
 
 class Album:
@@ -58,8 +60,8 @@ class Album:
     def _add_last(self, last: Moment, room: int) -> int:
         """With the best colonies, until half of the room is taken. Return the bytes."""
         self._add(last, last.layers, [None], anyway=True)
-        ranking = np.argsort(self._replay.file.history.cost[-1], kind="stable").tolist()
-        for colony in ranking[: _MOST_COLONIES * (len(ranking) > 1)]:
+        ranking = self._replay.file.history.ranking()
+        for colony in ranking[: MOST_COLONIES * (len(ranking) > 1)]:
             if (len(self.colonies) > 1 and self._room < room / 2) or not self._add(
                 last, last.layers, [colony]
             ):
@@ -69,7 +71,7 @@ class Album:
 
     def _add_earlier(self, last: Moment, size: int) -> None:
         """Once a whole moment no longer fits, the leader's pictures may still, or its solution."""
-        replay = self._replay
+        replay, latest = self._replay, working_clock() + _MOST_SECONDS
         fitting = min(
             3 + self._room // size, self._most // len(layers.layers_of(replay)) // (1 + len(self.colonies))
         )
@@ -77,6 +79,8 @@ class Album:
 
         def add(iterations: Sequence[int]) -> None:
             for iteration in iterations:
+                if working_clock() > latest and iteration not in replay.checkpoints:
+                    continue
                 if iteration < last.iteration and self._room > size / 10:
                     moment = Moment(replay, iteration)
                     parts = (

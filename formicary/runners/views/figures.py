@@ -53,7 +53,8 @@ def convergence(replays: Replay | Mapping[str, Replay], by: str = "iteration") -
     problem = next(iter(runs.values())).problem
     if problem.optimum and all(replay.problem.optimum == problem.optimum for replay in runs.values()):
         axes.axhline(problem.optimum, color=palette.INK, ls=":", lw=1, label=f" {problem.optimum_label}")
-    axes.set(xlabel=by, ylabel=problem.cost_label, yscale=problem.cost_scale)
+    axes.set(xlabel=by, yscale=problem.cost_scale)
+    axes.set_ylabel(problem.cost_label, parse_math=False)
     if problem.cost_scale == "linear":
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     axes.xaxis.set_major_locator(MaxNLocator(integer=by == "iteration"))

@@ -7,13 +7,14 @@ import numpy as np
 
 from formicary.core.checks import Array, one_of, whole_number
 from formicary.envs.problem import Terrain
-from formicary.envs.scene import Edges, Scene, in_rows
+from formicary.envs.scene import Edges, Scene, in_rows, tidied
 from formicary.runners.replay import Replay
 from formicary.runners.result import Result
 from formicary.runners.views import pictures
 from formicary.runners.views.pictures import Picture
 
 OF_SYNCS = ("shared", "brought")
+_WHEN = {"expertise": "before the sync of ", "shared": "after the sync of "}
 _MOST_EDGES = 120_000  #: of slots; with more, a page grows too large and too slow
 
 
@@ -34,7 +35,9 @@ def answer(result: Result) -> Picture:
 def answer_scene(result: Result, terrain: Terrain | None = None) -> Scene:
     """A terrain with few candidates is soon made, and will do for a solution."""
     problem = result.problem
-    return problem.scene(terrain or problem.terrain(problem.default_candidates and 1), result.solution)
+    return tidied(
+        problem.scene(terrain or problem.terrain(problem.default_candidates and 1), result.solution)
+    )
 
 
 class Moment:
@@ -68,21 +71,20 @@ class Moment:
         return bool(self._scene(self.leader).movers)
 
     def _new_scene(self, colony: int, synced: bool = False) -> Scene:
-        return self.replay.problem.scene(self.replay.terrain, self._state("best", colony, synced))
+        return tidied(self.replay.problem.scene(self.replay.terrain, self._state("best", colony, synced)))
 
     def _with_slots(self, colony: int) -> Scene:
         scene, replay = self._scene(colony), self.replay
         if scene.slots is None:
-            return scene._replace(
-                slots=in_rows(len(self._state("pheromone", colony)) if replay.has_table else 1)
-            )
+            count = len(self._state("pheromone", colony)) if replay.has_table else 1
+            return scene._replace(slots=in_rows(count)._replace(facts={"slot": np.arange(count)}))
         if not isinstance(scene.slots, Edges) or len(scene.slots.ends) <= _MOST_EDGES or not replay.has_table:
             return scene
         rows, width = self._strongest, replay.config.colonies[colony].values_per_slot
         slots = rows if scene.marked is None else np.flatnonzero(scene.marked)[rows]
-        note = f"The {len(rows):,} strongest of {len(scene.slots.ends):,} edges are drawn. {scene.note}"
+        note = f"Only the leader's {len(rows):,} strongest of {len(scene.slots.ends):,} edges are shown. "
         marked = (width * slots[:, None] + np.arange(width)).ravel()
-        return scene._replace(slots=pictures.taken(scene.slots, rows), marked=marked, note=note)
+        return scene._replace(slots=pictures.taken(scene.slots, rows), marked=marked, note=note + scene.note)
 
     @functools.cached_property
     def _strongest(self) -> Array:
@@ -111,9 +113,7 @@ class Moment:
         if (layer, colony) not in self._pictures:
             picture = self._draw(layer, colony)
             whose = "" if colony is None or len(colonies) == 1 else f"colony {colony}, "
-            when = {"expertise": "before the sync of ", "shared": "after the sync of "}.get(
-                layer, ""
-            ) * self.synced
+            when = _WHEN.get(layer, "") * self.synced
             title = f"{picture.title}: {whose}{when}iteration {self.iteration:,}"
             self._pictures[layer, colony] = picture._replace(title=title)
         return self._pictures[layer, colony]

@@ -1,5 +1,7 @@
 """Choosing the iterations that a page or an animation shows."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from formicary.runners.replay import Replay
@@ -30,6 +32,17 @@ def iterations_to_show(replay: Replay, count: int) -> list[int]:
             chosen.append(int(wish))
             spent += cost
     return [*chosen[1:], replay.iterations]
+
+
+def within_reach(replay: Replay, iterations: Iterable[int]) -> list[int]:
+    """Those that are soon recomputed from the checkpoint before them."""
+    history, stored, wished = (
+        replay.file.history,
+        np.array([0, *replay.checkpoints]),
+        np.unique([*iterations, 0])[1:],
+    )
+    origins = stored[np.searchsorted(stored, wished, "right") - 1]
+    return wished[history.seconds_at(wished) - history.seconds_at(origins) <= _RECOMPUTING_SECONDS].tolist()
 
 
 def iterations_to_animate(replay: Replay, count: int) -> list[int]:

@@ -12,10 +12,11 @@ from formicary.envs import palette
 from formicary.runners.config import SYNC_OPTIONS
 from formicary.runners.replay import Replay
 from formicary.runners.result import Result
+from formicary.runners.views.album import MOST_COLONIES
 from formicary.runners.views.layers import answer_scene, layers_of
 from formicary.runners.views.packing import Packer
 
-_MOST_POINTS, _MOST_LINES = 1500, 32
+_MOST_POINTS = 1500
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("formicary.runners.views", "viewer"), autoescape=True
 )
@@ -40,7 +41,7 @@ def _settings(replay: Replay) -> dict[str, str]:
 
 
 def _chart(replay: Replay, packer: Packer) -> dict[str, Any]:
-    """With a line for each of the first colonies, and the best of all."""
+    """With a line for each of the leading colonies, and the best of all."""
     whole, problem = replay.file.history, replay.problem
     history = whole.rows(whole.sample(_MOST_POINTS))
     syncs = replay.syncs[:: 1 + len(replay.syncs) // _MOST_POINTS] if replay.colonies > 1 else np.zeros(0)
@@ -51,16 +52,17 @@ def _chart(replay: Replay, packer: Packer) -> dict[str, Any]:
         "best": packer.array(np.fmin.reduce(answers, axis=1)),
         "lines": [
             {
+                "colony": colony,
                 "name": f"colony {colony}",
                 "colour": palette.colony_colour(colony),
-                "costs": packer.array(costs),
+                "costs": packer.array(answers[:, colony]),
             }
-            for colony, costs in enumerate(answers.T[:_MOST_LINES])
+            for colony in sorted(whole.ranking()[:MOST_COLONIES])
         ],
         "syncs": packer.array(syncs),
         "label": problem.cost_label,
         "scale": problem.cost_scale,
-        "optimum": problem.optimum and [problem.optimum_label, problem.optimum],
+        "optimum": problem.optimum and [problem.optimum_label, float(problem.optimum)],
     }
 
 
@@ -89,7 +91,7 @@ def describe(replay: Replay, packer: Packer) -> dict[str, Any]:
         "settings": list(_settings(replay).items()),
         "colonies": list(range(replay.colonies)) if replay.colonies > 1 else [],
         # The leader among worlds changes too often for the eye.
-        "colony": int(replay.file.history.cost[-1].argmin()) if moving and replay.checkpoints else None,
+        "colony": replay.file.history.ranking()[0] if moving and replay.checkpoints else None,
         "layers": list(layers_of(replay).items()),
         "chart": _chart(replay, packer),
         "tables": [
@@ -107,7 +109,9 @@ def _columns(rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
 def _figures(result: Result) -> dict[str, Any]:
     figures: dict[str, Any] = {}
     for key, value in result.score.items():
-        if key == "gap" and value is not None:
+        if isinstance(value, float) and not np.isfinite(value):
+            figures[key.replace("_", " ")] = str(value)
+        elif key == "gap" and value is not None:
             figures["gap, %"] = round(value, 3)
         elif isinstance(value, int | float | str):
             figures[key.replace("_", " ")] = value

@@ -117,7 +117,12 @@ def draw(axes: Axes, picture: Picture, legend: bool = True) -> None:
     if legend and 0 < len(picture.legend) <= _MOST_IN_LEGEND:
         handles = [
             Line2D(
-                [], [], color=colour, ls="", marker="*" if text[0] == "★" else "s", label=text.lstrip("★ ")
+                [],
+                [],
+                color=colour,
+                ls="",
+                marker="*" if text[:1] == "★" else "s",
+                label=f" {text.lstrip('★ ')}",
             )
             for text, colour in picture.legend.items()
         ]
@@ -128,10 +133,12 @@ def draw(axes: Axes, picture: Picture, legend: bool = True) -> None:
             "columnspacing": 0.6,
             "borderpad": 0,
         }
-        axes.legend(
+        drawn = axes.legend(
             handles=handles,
             loc="upper center",
             bbox_to_anchor=(0.5, -0.13 * bool(picture.axes)),
             ncols=7,
             **style,
         )
+        for text in drawn.get_texts():
+            text.set_parse_math(False)

@@ -56,13 +56,13 @@ class Picture(NamedTuple):
         first = self.paints[0].marks
         if isinstance(first, Cells):
             return -0.5, first.mask.shape[1] - 0.5, first.mask.shape[0] - 0.5, -0.5
-        if isinstance(first, Bars):
-            spots = np.vstack([first.boxes[:, :2], first.boxes[:, :2] + first.boxes[:, 2:]])
-        else:
-            spots = np.asarray(first.xy)
-        low, high = np.array(
-            [(np.nanmin(each), np.nanmax(each)) if len(each) else (0, 1) for each in spots.T]
-        ).T
+        spots = (
+            first.xy
+            if not isinstance(first, Bars)
+            else np.vstack([first.boxes[:, :2], first.boxes[:, :2] + first.boxes[:, 2:]])
+        )
+        finite = [each[np.isfinite(each)] for each in spots.T]
+        low, high = np.array([(each.min(), each.max()) if len(each) else (0, 1) for each in finite], float).T
         spans = np.where(high > low, high - low, 0 if self.axes is None and (high > low).any() else 20)
         margins = 0.05 * (spans if self.axes else spans.max()) / (1 + 4 * isinstance(first, Bars))
         (left, bottom), (right, top) = (low - margins).tolist(), (high + margins).tolist()
@@ -157,7 +157,7 @@ def solution(scene: Scene, under: Array | None = None) -> Picture:
         paints = [Paint(marks, np.rint(4 * marks.widths), colours, 0.6 + 4 * marks.widths)]
     else:
         paints = [_coloured(marks, _thickness(len(marks.xy)) if isinstance(marks, Edges) else 7)]
-    if scene.movers and under is not None:
+    if scene.movers and under is not None and isinstance(marks, Cells) and scene.slots is not None:
         ground, levels = paints[0], by_mark(under, scene)
         shades = np.rint((_SHADES - 1) * (levels / (levels.max() or 1)) ** 2) + len(ground.colours)
         colours = [

@@ -7,7 +7,8 @@ let run, chart, playing, drawing = 0;
 let wanted = Infinity;  // the iteration that the reader chose; at the end it follows the newest
 
 async function ask(path, query) {
-  return (await fetch(`${path}?${new URLSearchParams(query)}`)).json();
+  return fetch(`${path}?${new URLSearchParams(query)}`).then((answer) => answer.json())
+    .catch(() => ({ state: "away", says: "The server does not answer. This page goes on once formicary watch runs again." }));
 }
 
 function moments(colony = page.colony.value) {
@@ -19,7 +20,7 @@ function moments(colony = page.colony.value) {
 async function pictureAt(iteration) {
   const { value: layer } = page.layer, { value: colony } = page.colony;
   if (content) return unpacked(run.pictures[layer][iteration][colony], content.store);
-  const answer = await ask("/picture", { layer, iteration, colony }).catch(() => ({ says: "The server does not answer." }));
+  const answer = await ask("/picture", { layer, iteration, colony });
   return answer.picture ? unpacked(answer.picture, answer.store) : answer;
 }
 
@@ -51,10 +52,10 @@ async function draw() {
   Object.assign(page.moment, { max: listed.length - 1, value: index, ariaValueText: `iteration ${iteration}` });
   const { lines, iteration: x, syncs } = run.chart, { value: colony } = page.colony;
   page.chart.hidden = page.lines.hidden = x.length < 2;
-  if (chart.shows != (chart.shows = [run.version, run.id, colony].join())) {
-    page.lines.replaceChildren(...chart.show(lines.map((line, each) => ({ ...line, x, faint: colony && each != colony })), syncs));
+  if (chart.shows != (chart.shows = [run.version, run.file, run.id, colony].join())) {
+    page.lines.replaceChildren(...chart.show(lines.map((line) => ({ ...line, x, faint: colony && line.colony != colony })), syncs));
   }
-  const key = [run.id, page.layer.value, colony, iteration].join();
+  const key = [run.file, run.id, page.layer.value, colony, iteration].join();
   if (key == scene.shows) return;
   const turn = ++drawing;
   scene.shows = null;
@@ -63,9 +64,10 @@ async function draw() {
   if (turn != drawing) return;
   page.scene.ariaBusy = false;
   page.note.textContent = picture.says ?? picture.note;
+  page.scene.classList.toggle("stale", !!picture.says);
+  if (picture.state != "away") scene.shows = key;  // a refusal is not asked for again
   if (picture.says) return;
   scene.show(picture);
-  scene.shows = key;
   chart.mark(iteration);
   page.iteration.textContent = written(iteration);
   page.title.textContent = picture.title;
@@ -96,10 +98,12 @@ async function showRun(described, store, sameProblem) {
   page.headline.textContent = run.headline;
   page.effort.textContent = run.effort;
   page.settings.replaceChildren(...run.settings.map(([name, value]) => element("span", {}, name + " ", element("b", {}, value))));
+  for (const [title, table] of tables) {
+    if (!sameProblem || !run.tables.some(([own]) => own == title)) tables.delete(title), table.element.remove();
+  }
   if (!sameProblem) {
     wanted = Infinity;
-    for (const kept of [scene.moved, tables]) kept.clear();
-    page.tables.replaceChildren();
+    scene.moved.clear();
     chart?.remove();
     chart = new Chart(page.chart, run.chart, "iteration", goTo);
   }
@@ -108,7 +112,7 @@ async function showRun(described, store, sameProblem) {
     tables.get(title).show(columns);
   }
   offer(page.layer, run.layers);
-  if (run.colony != null && run.id != earlier?.id) page.colony.replaceChildren(new Option("", run.colony));
+  if (run.colony != null && (run.id != earlier?.id || earlier.colony == null)) page.colony.replaceChildren(new Option("", run.colony));
   await draw();
 }
 
@@ -132,24 +136,28 @@ async function showComparison({ results, settings, problems, colours }, runs) {
   page.run.onchange = () => showRun(runs[+page.run.value], content.store, problemOf(shown) == problemOf(shown = +page.run.value));
 }
 
-async function follow() {
-  if (!document.hidden) {
-    const status = await ask("/status", { have: run?.version ?? "" })
-      .catch(() => ({ state: "away", says: "The server does not answer. This page goes on once formicary watch runs again." }));
-    Object.assign(page.status, { hidden: false, textContent: status.says }).dataset.state = status.state;
-    if (status.run) {
-      const same = status.run.id == run?.id;
-      // The reader's iteration stays on offer after its checkpoint has made room for newer ones.
-      for (const [layer, listed] of Object.entries(same ? status.run.moments : {})) {
-        if (run.moments[layer]?.includes(wanted) && !listed.includes(wanted)) listed.push(wanted);
-        listed.sort((one, other) => one - other);
-      }
-      await showRun({ ...status.run, version: status.version }, status.store, same);
-    } else if (status.version && !scene.shows && page.scene.ariaBusy != "true") {
-      await draw();
+async function catchUp() {
+  const status = await ask("/status", { have: run?.version ?? "" });
+  Object.assign(page.status, { hidden: false, textContent: status.says }).dataset.state = status.state;
+  if (status.run) {
+    const same = status.run.id == run?.id;
+    // The reader's iteration stays on offer after its checkpoint has made room for newer ones.
+    for (const [layer, listed] of Object.entries(same ? status.run.moments : {})) {
+      if (run.moments[layer]?.includes(wanted) && !listed.includes(wanted)) listed.push(wanted);
+      listed.sort((one, other) => one - other);
     }
+    await showRun({ ...status.run, version: status.version }, status.store, same);
+  } else if (status.version && !scene.shows && page.scene.ariaBusy != "true") {
+    await draw();
   }
-  setTimeout(follow, 500);
+}
+
+async function follow() {
+  try {
+    if (!document.hidden) await catchUp();
+  } finally {
+    setTimeout(follow, 500);
+  }
 }
 
 page.layer.onchange = page.colony.onchange = draw;
