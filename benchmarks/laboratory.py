@@ -1,11 +1,16 @@
 """The size and time of a large report, what watching costs, and the order of questions to Replay."""
 
 import contextlib
+import functools
 import itertools
+import json
 import os
 import subprocess
 import tempfile
+import threading
 import time
+import urllib.parse
+import urllib.request
 from pathlib import Path
 from unittest import mock
 
@@ -13,12 +18,11 @@ import numpy as np
 
 import formicary
 from benchmarks.browser import chromium
-from benchmarks.inputs import cities, file_of, fresh
+from benchmarks.inputs import cities, fresh
 from benchmarks.measuring import command, run_parts, table
 from formicary.runners.store.writer import Writer
 
-_PAIRS = 5
-OPTIONS = {"meadow": {"algorithm": "acs"}}  # at an even pace, and saving every second
+_ROUNDS = 6
 _NOTE_TIMES = """globalThis.shown = {};
     const note = () => shown[iteration.textContent] ??= Date.now() / 1000;
     new MutationObserver(note).observe(iteration, { childList: true })"""
@@ -55,53 +59,101 @@ def reports():
     )
 
 
-def _run(problem, seconds, browser=None):
-    """The solutions made; and if it is watched, the seconds from each checkpoint's save to its picture."""
-    out, saves, save = fresh(), {}, Writer.save
+@contextlib.contextmanager
+def _in_chromium(browser, url):
+    """Yields when each iteration was shown, once it is left."""
+    shown = {}
+    with browser.new_page() as page:
+        page.goto(url)
+        page.wait_for_selector("#title:not(:empty)")
+        page.evaluate(_NOTE_TIMES)
+        yield shown
+        shown |= page.evaluate("globalThis.shown")
+
+
+@contextlib.contextmanager
+def _from_elsewhere(url):
+    """The same requests with no drawing, as from a browser on another machine."""
+    shown, done = {}, threading.Event()
+
+    def ask(path, **query):
+        with urllib.request.urlopen(f"{url}{path}?{urllib.parse.urlencode(query)}") as answer:
+            return json.load(answer)
+
+    def follow(have=""):
+        while not done.wait(0.5):
+            if "run" in (status := ask("status", have=have)):
+                have = status["version"]
+                for iteration in status["run"]["moments"]["solution"][-1:]:
+                    ask("picture", layer="solution", iteration=iteration)
+                    shown.setdefault(f"{iteration:,}", time.time())
+
+    (thread := threading.Thread(target=follow)).start()
+    yield shown
+    done.set()
+    thread.join()
+
+
+def _run(problem, options, reader=None):
+    """The solutions and the cores that it got; and the seconds from each checkpoint's save to its picture."""
+    out, saves, shown, save = fresh(), {}, {}, Writer.save
 
     def noting(writer, history, checkpoint, *others):
         save(writer, history, checkpoint, *others)
         saves[f"{checkpoint.progress.iteration:,}"] = time.time()
 
     with contextlib.ExitStack() as stack:
-        if browser:  # the server and the page are up before the run, so that their start does not count
+        if reader:  # the server and the page are up before the run, so that their start does not count
             formicary.solve("garden", iterations=1, out=out)
             server = stack.enter_context(
                 subprocess.Popen(command("watch", out), stderr=subprocess.PIPE, text=True)
             )
             stack.callback(server.terminate)
-            page = stack.enter_context(browser.new_page())
-            page.goto(server.stderr.readline().split()[3])
-            page.wait_for_selector("#title:not(:empty)")
-            page.evaluate(_NOTE_TIMES)
-            os.remove(out)
+            shown = stack.enter_context(reader(server.stderr.readline().split()[3]))
             time.sleep(1)
+            os.remove(out)
+            stack.callback(time.sleep, 2.5)
         with mock.patch.object(Writer, "save", noting):
-            solutions = formicary.solve(
-                problem, colonies=2, seconds=seconds, out=out, **OPTIONS.get(problem, {})
-            ).solutions
-        if not browser:
-            return solutions, []
-        time.sleep(3)
-        shown = page.evaluate("globalThis.shown")
-    return solutions, [shown.get(iteration, np.inf) - saved for iteration, saved in saves.items()]
+            began, used = time.perf_counter(), time.process_time()
+            solutions = formicary.solve(problem, colonies=2, out=out, **options).solutions
+            share = (time.process_time() - used) / (time.perf_counter() - began)
+    # A checkpoint that a newer one overtakes is shown with that.
+    delays = [
+        min(shown.get(each, np.inf) for each in list(saves)[index:]) - saved
+        for index, saved in enumerate(saves.values())
+    ]
+    return (solutions, share), delays
 
 
 def watching():
-    def row(browser, problem, seconds):
-        _run(problem, 1)
-        alone, watched = zip(
-            *((_run(problem, seconds), _run(problem, seconds, browser)) for _ in range(_PAIRS)), strict=True
-        )
-        losses = [100 * (1 - own / other) for (own, _), (other, _) in zip(watched, alone, strict=True)]
-        delays = np.concatenate([own for _, own in watched])
-        spread = f"{np.median(losses):.1f}% ({min(losses):.0f} to {max(losses):.0f})"
-        return formicary.load(problem).name, len(delays), np.median(delays), delays.max(), spread
+    def rows(readers, name, problem, options):
+        _run(problem, options | {"seconds": 1})
+        rounds = [
+            [_run(problem, options, reader) for reader in (None, *readers.values())] for _ in range(_ROUNDS)
+        ]
+        alone, *watched = zip(*rounds, strict=True)
+        for reader, runs in zip(readers, watched, strict=True):
+            losses = 100 * (1 - np.array([own for own, _ in runs]) / [own for own, _ in alone])
+            delays, errors = (
+                np.concatenate([own for _, own in runs]),
+                losses.std(axis=0, ddof=1) / _ROUNDS**0.5,
+            )
+            yield (
+                name,
+                reader,
+                np.median(delays),
+                delays.max(),
+                *map("{:.1f}% ± {:.1f}".format, losses.mean(axis=0), errors, strict=True),
+            )
 
-    titles = ["Problem", "Checkpoints", "Median delay", "Longest", "Fewer solutions"]
+    titles = ["Run", "The browser", "Median delay", "Longest", "Fewer solutions", "Less processor time"]
     with chromium() as browser:
-        cases = [("meadow", 10), (file_of("tsp", 20_000), 15)]
-        table("Watching in Chromium a run on both cores", titles, (row(browser, *case) for case in cases))
+        readers = {"elsewhere": _from_elsewhere, "on its cores": functools.partial(_in_chromium, browser)}
+        cases = [
+            ("ACS on 1,000 cities", "meadow", {"algorithm": "acs", "seconds": 8}),
+            ("The default on 20,000", cities(20_000), {"seconds": 15}),
+        ]
+        table("Watching a run on both cores", titles, (row for case in cases for row in rows(readers, *case)))
 
 
 def orders():

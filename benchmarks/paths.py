@@ -1,4 +1,4 @@
-"""Every feature through every interface, on a usual input and on one ten times its size.
+"""Readers, algorithms, syncs and environments, on a usual input and on one ten times its size.
 
 A growth near 10 is linear.
 """
@@ -6,7 +6,6 @@ A growth near 10 is linear.
 import contextlib
 import functools
 import hashlib
-import subprocess
 import tempfile
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -20,7 +19,7 @@ import pooch
 
 import formicary
 from benchmarks.inputs import USUAL, cities, file_of, fresh, grid, points, saved
-from benchmarks.measuring import command, run_parts, table
+from benchmarks.measuring import run_parts, table
 from benchmarks.overheads import saving, starting
 from formicary.core import registry
 from formicary.core.compiled.clock import working_clock
@@ -32,7 +31,11 @@ from formicary.runners.transport import Threads
 def run_of(problem, **options):
     run = Run(
         problem,
-        configure(problem, {"colonies": 4, "schedule": "every:1", "local_search": "3opt", **options}, 1),
+        configure(
+            problem,
+            {"colonies": 4, "schedule": "every:1", "local_search": "3opt", "area_size": 0, **options},
+            1,
+        ),
         Threads(1),
     )
     while run.colonies[0].phase != "crossing":
@@ -55,22 +58,9 @@ def stepping(env, actions, steps=100):
     return work
 
 
-def launch(*arguments, ranks=0):
-    return subprocess.run(command(*arguments, ranks=ranks), check=True, capture_output=True)
-
-
-def replayed(path, iteration):
-    with formicary.Replay(path) as replay:
-        replay.pheromone(iteration, 1)
-
-
 def write_tour(result):
     result.write_tour(path := fresh(".csv"))
     return path
-
-
-def tour_of(size):
-    return write_tour(formicary.Replay(saved(cities, size)).result)
 
 
 def watched(path):
@@ -136,31 +126,6 @@ def cases():
             f"sync by {strategy}",
             lambda size, strategy=strategy: Syncing(run_of(cities(size), sync=strategy)),
         )
-    for name, problem in (("tour", cities), ("grid", grid)):
-        yield (
-            f"solve and save a {name}",
-            lambda size, p=problem: lambda: formicary.solve(p(size), iterations=3, out=fresh()),
-        )
-        yield f"resume a {name}", lambda size, p=problem: later(formicary.resume, saved(p, size))
-        yield f"branch a {name}", lambda size, p=problem: lambda: formicary.branch(saved(p, size), 4, fresh())
-        yield f"replay a stored {name}", lambda size, p=problem: later(replayed, saved(p, size), 3)
-        yield f"recompute a {name}", lambda size, p=problem: later(replayed, saved(p, size), 4)
-        yield f"report a {name}", lambda size, p=problem: later(formicary.report, saved(p, size), "page.html")
-    for name, ranks in (("command line", 0), ("mpiexec", 2)):
-        yield (
-            f"run by {name}",
-            lambda size, r=ranks: later(launch, "run", file_of("tsp", size), "--iterations=3", ranks=r),
-        )
-        yield f"resume by {name}", lambda size, r=ranks: later(launch, "resume", saved(cities, size), ranks=r)
-    yield "show by command line", lambda size: later(launch, "show", saved(cities, size))
-    yield (
-        "report by command line",
-        lambda size: later(launch, "report", saved(cities, size), "--out=page.html"),
-    )
-    yield (
-        "measure a tour by command line",
-        lambda size: later(launch, "length", file_of("tsp", size), tour_of(size)),
-    )
     yield "write a tour", lambda size: later(write_tour, formicary.Replay(saved(cities, size)).result)
     yield "watch's first page", lambda size: later(watched, saved(cities, size))
     yield "download from loopback", lambda size: later(downloaded, file_of("tsp", size))
@@ -215,9 +180,9 @@ def environment_cases():
 
 
 def milliseconds(work):
-    """The best of up to three goes, compiling left out."""
+    """The best of two or three goes, compiling left out."""
     timings = []
-    while len(timings) < 3 and sum(timings) < 1:
+    while len(timings) < 3 and (sum(timings) < 1 or len(timings) < 2):
         getattr(work, "prepare", lambda: None)()
         began = working_clock()
         work()

@@ -1,6 +1,7 @@
 """The colours of every picture."""
 
 import colorsys
+import functools
 from collections.abc import Iterable, Sequence
 
 PAPER, INK, WALL_GREY, GOAL_GREEN, PHEROMONE_AMBER = "#ffffff", "#22272e", "#444c56", "#2da44e", "#e8890c"
@@ -23,6 +24,7 @@ def _hue(index: int, lightnesses: Sequence[float], saturation: float) -> str:
     return _code(colorsys.hls_to_rgb((0.58 + 0.381966 * index) % 1, lightness, saturation))
 
 
+@functools.cache
 def mixed(colour: str, other: str, share: float) -> str:
     """With that share of the other."""
     pairs = zip(bytes.fromhex(colour[1:]), bytes.fromhex(other[1:]), strict=True)

@@ -135,10 +135,11 @@ def _tidy_marks(marks: Any) -> Any:
 
 
 def tidied(scene: Scene) -> Scene:
-    """With arrays where a family gave lists, and `Names` for its columns of text."""
+    """With arrays in place of lists, `Names` for columns of text, and the numbers of the `marked` slots."""
     return scene._replace(
         solution=_tidy_marks(scene.solution),
         slots=_tidy_marks(scene.slots),
+        marked=None if scene.marked is None else np.flatnonzero(scene.marked),
         landmarks=_tidy_marks(scene.landmarks),
         tables={title: _tidy_table(table) for title, table in scene.tables.items() if table},
         movers=list(map(_tidy_marks, scene.movers)),

@@ -1,6 +1,5 @@
 """The state of a saved run at any iteration: from a checkpoint, from memory, or recomputed."""
 
-import collections
 import functools
 from typing import Any
 
@@ -28,7 +27,9 @@ class Recomputer:
     def __init__(self, file: RunFile) -> None:
         self.file = file
         self._held: Position | None = None
-        self._remembered: collections.OrderedDict[Position, Checkpoint] = collections.OrderedDict()
+        self._asked: dict[Position, Checkpoint] = {}  #: the one last used stands last
+        self._waypoints: dict[Position, Checkpoint] = {}
+        self._size = 0
 
     def read_config_again(self) -> None:
         """A run that has gone on may have new forecasts."""
@@ -50,43 +51,42 @@ class Recomputer:
 
     def state(self, iteration: int, synced: bool = False) -> Checkpoint:
         """It must not be changed."""
-        if (iteration, synced) not in self._remembered:
-            self.rebuild(iteration, synced)
-            self._remember((iteration, synced))
-        self._remembered.move_to_end((iteration, synced))
-        return self._remembered[iteration, synced]
+        position = (iteration, synced)
+        state = self._asked.pop(position, None) or self._waypoints.pop(position, None)
+        if synced and not state and iteration not in self.file.checkpoints:
+            self.state(iteration)  # it lies on the way, and could not be reached from after the sync
+        return self._remember(self._asked, position, state or self.rebuild(*position).snapshot())
 
-    def _remember(self, position: Position) -> None:
-        state: Any = self.run.snapshot()
-        self._remembered[position] = state
-        while len(self._remembered) > self._room():
-            self._remembered.popitem(last=False)
+    def _remember(self, states: dict[Position, Checkpoint], position: Position, state: Any) -> Checkpoint:
+        states[position], self._size = state, max(state.size, 1)
+        while len(states) > self._room:
+            del states[next(iter(states))]
+        return state
 
+    @property
     def _room(self) -> int:
-        """For how many states. Until one is known, a guess by the size of the tables."""
-        latest = next(reversed(self._remembered.values()), None)
-        return max(
-            2, _MEMORY_BYTES // (latest.size if latest else 32 * self.run.terrain.slots * self.run.count)
-        )
+        """For how many states of each sort. Until one is known, a guess by the size of the tables."""
+        return max(2, _MEMORY_BYTES // 2 // (self._size or 32 * self.run.terrain.slots * self.run.count))
 
     def rebuild(self, iteration: int, synced: bool = False) -> Run:
         """The live colonies, which the next call uses again."""
         stored = max((each for each in self.file.checkpoints if each <= iteration), default=0)
         if stored < iteration and not all(each.repeatable for each in self.config.colonies):
             raise self._refusal("its algorithm is not repeatable")
-        start = max([stored, *(each for each, done in self._remembered if each <= iteration and not done)])
+        known = self._waypoints | self._asked
+        start = max([stored, *(each for each, done in known if each <= iteration and not done)])
         held, self._held = self._held, None
         going_on = held is not None and (start, False) <= held <= (iteration, synced)
         if not held or not going_on or held[0] != self.run.progress.iteration:
             if start:
-                self.run.restore(self._remembered.get((start, False)) or self.file.checkpoint(start))
+                self.run.restore(known.get((start, False)) or self.file.checkpoint(start))
             else:
                 self.run = self._new_run(fresh=True)
             held = (start, False)
         run, history = self.run, self.file.history
         if held[1] and held[0] < iteration:
             run.advance(1)
-        waypoints = 1 if going_on else min(_WAYPOINTS, self._room() // 2)
+        waypoints = 1 if going_on else min(_WAYPOINTS, self._room // 2)
         for waypoint in np.unique(np.linspace(held[0], iteration, waypoints + 1).round().astype(int))[
             1:
         ].tolist():
@@ -96,7 +96,7 @@ class Recomputer:
                 versions = "these versions of Formicary, NumPy and SciPy"
                 raise self._refusal(f"iteration {iteration} cannot be recomputed with {versions}")
             if waypoint < iteration:
-                self._remember((waypoint, False))
+                self._remember(self._waypoints, (waypoint, False), run.snapshot())
         if synced and held != (iteration, True):
             run.synchronise()
         run.progress.seconds = float(history.seconds_at(iteration))

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,6 +15,10 @@ def table_text(columns: Mapping[str, Sequence[Any]], separator: str = ",") -> st
         return spreadsheet_text(value) if isinstance(value, str) and not negative_number else value
 
     text = io.StringIO()
-    rows = [map(cell, columns), *zip(*(map(cell, column) for column in columns.values()), strict=True)]
+    cells = [
+        column if {int, float}.issuperset(map(type, column)) else map(cell, column)
+        for column in columns.values()
+    ]
+    rows = itertools.chain([map(cell, columns)], zip(*cells, strict=True))
     csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
     return "\N{ZERO WIDTH NO-BREAK SPACE}" + text.getvalue()  # spreadsheets need this mark to read accents

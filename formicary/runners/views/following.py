@@ -49,10 +49,10 @@ class Follower:
             replay = self._current()
         except InputError as error:
             return _saying("going", "it is setting up.") if alive else _saying("lost", str(error))
-        attributes, age = replay.file.attrs, max(0, time.time() - replay.file.saved_at)
+        attributes, saved = replay.file.attrs, time.strftime("%X", time.localtime(replay.file.saved_at))
         stopped, advice = attributes["stopped"], f"Go on with: formicary resume {self.path}"
         if alive:
-            status = _saying("going", f"last saved {age:.0f} s ago.")
+            status = _saying("going", f"last saved at {saved}.")
         elif stopped == "unfinished":
             status = _saying("dead", f"it stopped without saving its end. {advice}")
         else:
@@ -62,7 +62,7 @@ class Follower:
         status["version"] = f"{attributes['run']} {attributes['serial']} {self._repeatable}"
         if status["version"] == have:
             return status
-        packer, offered = Packer(), self._moments(replay)
+        packer, offered = Packer(compressed=False), self._moments(replay)
         described = page.describe(replay, packer)
         shown = [(layer, title) for layer, title in described["layers"] if offered[layer]]
         return status | {"run": described | {"layers": shown, "moments": offered}, "store": packer.store}
@@ -80,7 +80,7 @@ class Follower:
         return {layer: synced if layer in OF_SYNCS else shown for layer in layers.layers_of(replay)}
 
     def picture(self, layer: str, iteration: int, colony: int | None = None) -> dict[str, Any]:
-        replay, packer, moment = self._replay or self._current(), Packer(), self._moment
+        replay, packer, moment = self._replay or self._current(), Packer(compressed=False), self._moment
         if not replay.checkpoints:
             return {"picture": packer.picture(layers.answer(replay.result)), "store": packer.store}
         if not moment or moment.iteration != iteration or layer not in moment.layers:

@@ -52,6 +52,7 @@ class Moment:
         )
         self._pictures: dict[tuple[str, int | None], Picture] = {}
         self._scene = functools.cache(self._new_scene)
+        self._with_slots = functools.cache(self._new_scene_with_slots)
         self._expertise = functools.cache(
             lambda synced: np.array(
                 [replay.expertise(iteration, each, synced) for each in range(replay.colonies)]
@@ -73,7 +74,7 @@ class Moment:
     def _new_scene(self, colony: int, synced: bool = False) -> Scene:
         return tidied(self.replay.problem.scene(self.replay.terrain, self._state("best", colony, synced)))
 
-    def _with_slots(self, colony: int) -> Scene:
+    def _new_scene_with_slots(self, colony: int) -> Scene:
         scene, replay = self._scene(colony), self.replay
         if scene.slots is None:
             count = len(self._state("pheromone", colony)) if replay.has_table else 1
@@ -81,7 +82,7 @@ class Moment:
         if not isinstance(scene.slots, Edges) or len(scene.slots.ends) <= _MOST_EDGES or not replay.has_table:
             return scene
         rows, width = self._strongest, replay.config.colonies[colony].values_per_slot
-        slots = rows if scene.marked is None else np.flatnonzero(scene.marked)[rows]
+        slots = rows if scene.marked is None else scene.marked[rows]
         note = f"Only the leader's {len(rows):,} strongest of {len(scene.slots.ends):,} edges are shown. "
         marked = (width * slots[:, None] + np.arange(width)).ravel()
         return scene._replace(slots=pictures.taken(scene.slots, rows), marked=marked, note=note + scene.note)

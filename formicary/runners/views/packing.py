@@ -41,7 +41,8 @@ def _narrowed(array: Array, exact: bool) -> Array:
 class Packer:
     """What it returns refers to its `store` by ``{"$": key}``."""
 
-    def __init__(self) -> None:
+    def __init__(self, compressed: bool = True) -> None:
+        self._level = int(compressed)
         self.store: dict[str, Any] = {}
         self.size = 0  #: in bytes, roughly
         self._lists: dict[int, tuple[Sequence[str], dict[str, str]]] = {}
@@ -70,7 +71,7 @@ class Packer:
         )
         return self._stored(
             kind.encode() + content,
-            lambda: {"type": kind, "bytes": base64.b64encode(zlib.compress(content, 1)).decode()},
+            lambda: {"type": kind, "bytes": base64.b64encode(zlib.compress(content, self._level)).decode()},
         )
 
     def texts(self, texts: Sequence[str]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""A scene coloured as a solution, as values or as expertise. Figures and pages draw the same pictures."""
+"""A scene coloured as a solution, as values or as expertise. It must have been `tidied`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -78,7 +78,7 @@ def taken(edges: Edges, rows: Array) -> Edges:
         title: column._replace(numbers=column.numbers[rows]) if isinstance(column, Names) else column[rows]
         for title, column in edges.facts.items()
     }
-    return edges._replace(ends=edges.ends[rows], facts=facts)
+    return edges._replace(ends=edges.ends.T.take(rows, axis=1).T, facts=facts)
 
 
 def _coloured(marks: Marks, size: Array | float = 1.0) -> Paint:
@@ -172,7 +172,7 @@ def solution(scene: Scene, under: Array | None = None) -> Picture:
 
 def by_mark(values: Array, scene: Any) -> Array:
     """The highest of the values that a learner has for one slot."""
-    marked = values if scene.marked is None else values[..., scene.marked]
+    marked = values if scene.marked is None else values.take(scene.marked, axis=-1)
     if marked.shape[-1] == count_of(scene.slots):
         return marked
     return marked.reshape(*values.shape[:-1], count_of(scene.slots), -1).max(axis=-1)

@@ -2,7 +2,8 @@
 
 async function decoded(entry) {
   if (entry.texts) return entry.texts;
-  const bytes = Uint8Array.from(atob(entry.bytes), (letter) => letter.charCodeAt(0));
+  const letters = atob(entry.bytes), bytes = new Uint8Array(letters.length);
+  for (let index = 0; index < bytes.length; index++) bytes[index] = letters.charCodeAt(index);
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
   return new globalThis[entry.type + "Array"](await new Response(stream).arrayBuffer());
 }
@@ -60,6 +61,16 @@ class Table {
     this.pager = element("p", { className: "controls" }, turner("Previous", -1), turner("Next", 1), this.range);
     this.frame = element("div", { className: "table", tabIndex: 0, role: "region", ariaLabel: title }, this.body);
     this.element = element("section", {}, element("h2", {}, title), this.frame, this.pager);
+    new IntersectionObserver((changes) => {
+      this.inView = changes.at(-1).isIntersecting;
+      if (this.inView && this.waiting) this.show(this.waiting);
+    }).observe(this.element);
+  }
+
+  // A long table is costly to lay out, so a run that is watched changes it only while it is in view.
+  update(columns) {
+    if (this.inView || !this.columns) this.show(columns);
+    else this.waiting = columns;
   }
 
   turn(step) {
@@ -69,7 +80,7 @@ class Table {
   }
 
   show(columns) {
-    this.columns = columns;
+    [this.columns, this.waiting] = [columns, null];
     const count = (columns[0].cells ?? columns[0].numbers).length, pages = Math.ceil(count / Table.ROWS) || 1;
     this.page = (this.page + pages) % pages;
     const first = this.page * Table.ROWS, length = Math.min(Table.ROWS, count - first);

@@ -17,11 +17,14 @@ function moments(colony = page.colony.value) {
   return Object.entries(run.pictures[layer] ?? {}).filter(([, own]) => colony in own).map(([iteration]) => +iteration);
 }
 
+// Arrays are known by their content, so `marks` is the same for two pictures that look alike.
 async function pictureAt(iteration) {
   const { value: layer } = page.layer, { value: colony } = page.colony;
-  if (content) return unpacked(run.pictures[layer][iteration][colony], content.store);
-  const answer = await ask("/picture", { layer, iteration, colony });
-  return answer.picture ? unpacked(answer.picture, answer.store) : answer;
+  const answer = content ? { picture: run.pictures[layer][iteration][colony], store: content.store }
+    : await ask("/picture", { layer, iteration, colony });
+  if (!answer.picture) return answer;
+  const { title, note, legend, ...drawn } = answer.picture, marks = JSON.stringify(drawn);
+  return { ...marks == scene.picture?.marks ? scene.picture : await unpacked(drawn, answer.store), title, note, legend, marks };
 }
 
 function nearest(listed, iteration) {
@@ -67,7 +70,7 @@ async function draw() {
   page.scene.classList.toggle("stale", !!picture.says);
   if (picture.state != "away") scene.shows = key;  // a refusal is not asked for again
   if (picture.says) return;
-  scene.show(picture);
+  if (picture.marks != scene.picture?.marks) scene.show(picture);
   chart.mark(iteration);
   page.iteration.textContent = written(iteration);
   page.title.textContent = picture.title;
@@ -104,12 +107,13 @@ async function showRun(described, store, sameProblem) {
   if (!sameProblem) {
     wanted = Infinity;
     scene.moved.clear();
+    scene.place();
     chart?.remove();
     chart = new Chart(page.chart, run.chart, "iteration", goTo);
   }
   for (const [title, columns] of run.tables) {
     if (!tables.has(title)) page.tables.append(tables.set(title, new Table(title)).get(title).element);
-    tables.get(title).show(columns);
+    tables.get(title)[content ? "show" : "update"](columns);
   }
   offer(page.layer, run.layers);
   if (run.colony != null && (run.id != earlier?.id || earlier.colony == null)) page.colony.replaceChildren(new Option("", run.colony));
@@ -138,7 +142,9 @@ async function showComparison({ results, settings, problems, colours }, runs) {
 
 async function catchUp() {
   const status = await ask("/status", { have: run?.version ?? "" });
-  Object.assign(page.status, { hidden: false, textContent: status.says }).dataset.state = status.state;
+  if (page.status.textContent != status.says) {
+    Object.assign(page.status, { hidden: false, textContent: status.says }).dataset.state = status.state;
+  }
   if (status.run) {
     const same = status.run.id == run?.id;
     // The reader's iteration stays on offer after its checkpoint has made room for newer ones.
