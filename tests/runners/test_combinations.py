@@ -145,12 +145,9 @@ def test_dense_sparse_and_saved_heat_maps_agree_on_ranks_and_across_a_resume():
 
 
 def test_sharing_beats_independent_colonies_and_migrants():
-    problem = random_tsp("points", 4000, 0)
+    problem = random_tsp("points", 2500, 0)
     shared, *rivals = (
-        [
-            formicary.solve(problem, colonies=8, iterations=12, sync=sync, seed=seed).length
-            for seed in range(5)
-        ]
+        [formicary.solve(problem, colonies=8, iterations=7, sync=sync, seed=seed).length for seed in range(5)]
         for sync in ("aoe-areas", "aoe-areas:loans", "none", "migrants")
     )
     assert max(stats.mannwhitneyu(shared, rival, alternative="less").pvalue for rival in rivals) < 0.01

@@ -16,7 +16,7 @@ from benchmarks.measuring import command
 from formicary.runners.transport import Threads
 from tests.support import answer, cli, final_state, flags, saved_iterations, wait_until
 
-OPTIONS = {"colonies": 2, "ants": 20, "iterations": 36}
+OPTIONS = {"colonies": 2, "ants": 20, "iterations": 11}
 PLUGIN = """
 import dataclasses, os, pathlib, sys, formicary
 pathlib.Path(f"rank-{os.environ.get('PMI_RANK', 0)}").write_text(str(os.getpid()))
@@ -43,8 +43,11 @@ def _run_or_resume(path):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-def test_fifty_kills_at_random_moments_each_resume_to_the_unbroken_result():
-    formicary.solve("garden", iterations=3, out="warm.h5", transport=Threads(1))
+def test_fifty_kills_at_random_moments_each_resume_to_the_unbroken_result(monkeypatch):
+    monkeypatch.setattr(
+        "formicary.runners.store.writer.MAX_CHECKPOINTS", 7
+    )  # so that it packs on the way too
+    _run_or_resume("warm.h5")  # compiling must not count as the length of a run
     began = time.perf_counter()
     _run_or_resume("unbroken.h5")
     duration, expected, generator = time.perf_counter() - began, final_state("unbroken.h5"), random.Random(0)

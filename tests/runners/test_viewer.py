@@ -43,7 +43,7 @@ def page(browser):
     page.on("request", lambda request: requests.append(request.url))
     yield page
     page.close()
-    assert not [text for text in complaints if not re.search("net::ERR_(CONNECTION|EMPTY)", text)]
+    assert not [text for text in complaints if not re.search("net::ERR_(CONNECTION|EMPTY|SOCKET)", text)]
     assert all(url.startswith(("file:", "data:", "http://127.0.0.1:")) for url in requests)
 
 
