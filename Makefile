@@ -2,20 +2,20 @@ PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet
 PYTEST := $(BIN)/pytest -q -n 2 --dist worksteal
-FACES = $(shell grep -lE 'gymnasium|pettingzoo' tests/envs/*.py tests/agents/*.py)
+FACES := assignments bridge foraging gymnasium instances pettingzoo routing schedules
 
 .PHONY: demo test lint libraries clusters
 
 demo: .venv/installed
 	$(BIN)/mpiexec -n 2 $(BIN)/formicary run
 
-# Compiling takes much of the time, so each test runs on one build of the kernels: the runners' on that of users,
-# and the others on one that checks every array index. The faces run again on the oldest Gymnasium supported.
+# Compiling is a third of the time, so the suite runs on one build of the kernels, which checks every array index.
+# Then the faces run on the oldest Gymnasium supported, and the released run files on the build that users get.
 test: lint
 	$(BIN)/python -m compileall -q formicary
-	$(PYTEST) --ignore tests/envs --ignore tests/agents
-	NUMBA_BOUNDSCHECK=1 $(PYTEST) tests/envs tests/agents
-	NUMBA_BOUNDSCHECK=1 PYTHONPATH=$(CURDIR)/.venv/oldest $(PYTEST) $(FACES)
+	NUMBA_BOUNDSCHECK=1 $(PYTEST)
+	NUMBA_BOUNDSCHECK=1 PYTHONPATH=$(CURDIR)/.venv/oldest $(PYTEST) $(FACES:%=tests/envs/test_%.py)
+	$(PYTEST) tests/runners/test_versions.py
 
 # Other RL libraries, in an environment of their own: they bring PyTorch, and an older pandas.
 libraries:

@@ -53,7 +53,7 @@ def test_the_libraries_checkers_pass(task):
     check_env(gymnasium.make(ID, task=task, render_mode="rgb_array"))
     make = functools.partial(pettingzoo.make, task=task)
     parallel_api_test(make("parallel", ID), num_cycles=60)
-    parallel_seed_test(lambda: make("parallel", ID), num_cycles=20)
+    parallel_seed_test(lambda: make("parallel", ID, max_steps=60))  # it plays whole episodes
     check_state(make("parallel", ID))
     api_test(make("aec", ID), num_cycles=3)
     seed_test(lambda: make("aec", ID), num_cycles=3)

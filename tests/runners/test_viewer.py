@@ -198,7 +198,7 @@ def test_every_layer_is_drawn_for_the_files_of_the_first_release_and_an_outside_
         expect(page.locator("#scene")).to_have_attribute("aria-busy", "false")
         titles.add(page.locator("#title").inner_text())
     assert len(titles) == len(layers) >= 4
-    assert len(np.unique(pixels(page).reshape(-1, 3), axis=0)) > 3
+    assert len(np.unique(pixels(page)[..., 0])) > 3
 
 
 def test_a_large_tour_zooms_to_single_edges(page):
