@@ -5,7 +5,7 @@ import numpy as np
 from formicary.core.checks import Array
 
 NOTE = "The places are laid out to fit their distances, which they do only roughly."
-_PIVOTS = 200
+_PIVOTS, _WIDEST_RANGE = 200, 1e4
 
 
 def on_plane(distances: Array) -> Array:
@@ -21,6 +21,9 @@ def on_plane(distances: Array) -> Array:
         apart = csgraph.dijkstra(graph, directed=False, indices=pivots).T
     apart[pivots, np.arange(len(pivots))] = 0
     farthest = apart.max(where=apart < np.inf, initial=0) or 1
+    if farthest > _WIDEST_RANGE * np.median(apart.min(axis=0, where=apart > 0, initial=np.inf)):
+        # Penalties would press all else into a point, so only the order of the distances counts.
+        apart, farthest = np.searchsorted(np.sort(apart, axis=None), apart), apart.size
     squares = np.minimum(apart / farthest, 1) ** 2
     centred = squares - squares.mean(axis=0) - squares.mean(axis=1)[:, None] + squares.mean()
     vectors, values, _ = np.linalg.svd(centred, full_matrices=False)

@@ -2,6 +2,8 @@
 
 import http.client
 import json
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -127,3 +129,17 @@ def test_a_scene_may_be_made_of_lists_and_a_score_need_not_be_finite():
     ((title, (ticket, _)),) = content["runs"][0]["tables"]
     assert (title, content["store"][ticket["names"]["$"]]) == ("Fares", {"texts": ["$5 to $", ""]})
     assert formicary.report("a.h5", "a.png").stat().st_size > 10_000
+
+
+def test_penalties_do_not_press_places_into_one_point():
+    spots = np.random.default_rng(0).random((30, 2))
+    distances = np.linalg.norm(spots[:, None] - spots, axis=2)
+    drawn = on_plane(distances + 1e12 * (np.arange(30) == 7))
+    apart = np.linalg.norm(drawn[:, None] - drawn, axis=2)
+    assert np.median(apart) > apart.max() / 5
+
+
+def test_a_program_may_end_while_it_is_watching():
+    formicary.solve("garden", algorithm="acs", iterations=2, out="a.h5")
+    script = "threading.Thread(target=formicary.watch('a.h5').serve_forever, daemon=True).start()"
+    subprocess.run([sys.executable, "-c", f"import formicary, threading; {script}"], check=True, timeout=100)

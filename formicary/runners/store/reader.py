@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import os
+import weakref
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
@@ -27,6 +28,7 @@ class RunFile:
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
         self._stack = contextlib.ExitStack()
+        weakref.finalize(self, self._stack.close)  # HDF5 crashes if it finds a Python file open at the exit
         self.files: list[h5py.File] = []
         self._headers: list[dict[str, Any]] = []
         self._histories: list[History] = []
@@ -59,7 +61,8 @@ class RunFile:
                 newer.close()
                 raise OtherRun(f"{self.path} now holds another run")
             self.close()
-            vars(self).update(vars(newer))
+            self._stack.push(newer._stack.pop_all())
+            vars(self).update(vars(newer), _stack=self._stack)
             known = 0
         if known < len(self.files):
             vars(self).pop("history", None)

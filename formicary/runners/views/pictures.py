@@ -261,11 +261,12 @@ def expertise_of(scene: Scene, colony: int, masks: Array, earlier: Array | None 
 
 def changes(scene: Scene, tables: tuple[Array, Array] | None, later: Marks) -> Picture:
     """How a sync changed a table, and the edges that it added to the solution."""
-    paints, legend, earlier = [], dict[str, str](), scene.solution
+    paints, legend, note, earlier = [], dict[str, str](), "", scene.solution
     if tables is not None:
         before, after = (by_mark(table, scene) for table in tables)
         legend = {"raised": AMBER, "lowered": palette.mixed(BLUE, palette.PAPER, 0.5)}
         kinds = np.where(after == before, NONE, after > before)
+        note = f"It changed {np.count_nonzero(kinds != NONE):,} of {len(kinds):,} values."
         paints.append(
             _of_slots(scene, kinds, list(legend.values())[::-1], {"before": before, "after": after}, 0.6)
         )
@@ -276,4 +277,4 @@ def changes(scene: Scene, tables: tuple[Array, Array] | None, later: Marks) -> P
         paints.append(
             Paint(added, np.zeros(len(added.ends), int), [palette.INK], 1 + _thickness(len(later.xy)))
         )
-    return _composed(scene, "What the sync brought", paints or [_coloured(later, 7)], legend)
+    return _composed(scene, "What the sync brought", paints or [_coloured(later, 7)], legend, note)

@@ -1,6 +1,6 @@
 // A picture of pictures.py, drawn with Bokeh.
 
-const MOST_LABELS = 400, TEXT_HEIGHT = 13;
+const PIXELS_FOR_A_LABEL = 1500, TEXT_HEIGHT = 13;
 
 // For each type of marks: its glyph, and the columns of the rows that are drawn.
 const GLYPHS = {
@@ -174,12 +174,13 @@ class SceneView {
     const { x = [], y, numbers, names, widths } = this.picture.labels ?? {};
     const [left, right, bottom, top] = this.view, [width, height] = this.pixels;
     const [across, up] = [width / (right - left), height / (top - bottom)];
+    const most = width * height / PIXELS_FOR_A_LABEL * (widths ? 10 : 1);
     let seen = [];
-    for (let row = 0; row < x.length && seen.length <= MOST_LABELS * (widths ? 5 : 1); row++) {
+    for (let row = 0; row < x.length && seen.length <= most; row++) {
       const spot = { row, x: (x[row] - left) * across, y: (y[row] - bottom) * up, text: "", width: 0, shift: 4 };
       if (spot.x >= 0 && spot.x <= width && spot.y >= 0 && spot.y <= height) seen.push(spot);
     }
-    if (seen.length > MOST_LABELS * (widths ? 5 : 1)) seen = [];
+    if (seen.length > most) seen = [];
     const number = (row) => numbers ? String(numbers[row]) : "", name = (row) => names ? cell(names, row) : "";
     for (const wish of [number, (row) => `${number(row)} ${name(row)}`.trim()]) {
       for (const spot of seen) {
