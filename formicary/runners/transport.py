@@ -12,6 +12,7 @@ from typing import Any, Self
 from formicary.core.checks import InputError
 from formicary.runners import launcher
 
+_SPINNING_SECONDS = 0.01
 _LARGEST_GATHERED = 1 << 16  #: bytes; MPI counts those of a whole gather in 32 bits
 _SECONDS_TO_JOIN = 30.0
 
@@ -94,6 +95,25 @@ class Ranks(Threads):
             if failed:
                 raise pickle.loads(packed)
         return [pickle.loads(packed) for packed, _ in outcomes]
+
+    def from_root[Value](self, work: Callable[[], Value]) -> Value:
+        def work_or_rest() -> Any:
+            try:
+                return None if self.rank else work()
+            finally:
+                self._rest_until_all_are_here()
+
+        return self.together(work_or_rest)[0]
+
+    def _rest_until_all_are_here(self) -> None:
+        """MPI would wait by spinning, on cores that rank 0's threads could use."""
+        request, began = self._world.Ibarrier(), time.monotonic()
+        try:
+            while not request.Test():
+                if time.monotonic() - began > _SPINNING_SECONDS:
+                    time.sleep(_SPINNING_SECONDS / 10)
+        finally:
+            request.Wait()
 
     def _portable(self, error: BaseException) -> BaseException:
         if isinstance(error, KeyboardInterrupt):

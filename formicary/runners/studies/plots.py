@@ -13,7 +13,7 @@ from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 from formicary.core.checks import Array
 from formicary.envs.palette import INK, colony_colour
 from formicary.runners.studies.curves import Histories
-from formicary.runners.studies.statistics import Ranks
+from formicary.runners.studies.statistics import MeanRanks
 from formicary.runners.studies.tables import markdown_text
 from formicary.runners.views.figures import image
 
@@ -53,7 +53,7 @@ def costs(problem: str, by_configuration: Mapping[str, Array]) -> Figure:
     return figure
 
 
-def ranks(found: Ranks) -> Figure:
+def ranks(found: MeanRanks) -> Figure:
     figure, axes = _rows(list(found.means), f"{found.problems} problems; Friedman's test: p = {found.p:.2g}")
     axes.errorbar(
         list(found.means.values()),

@@ -113,7 +113,7 @@ def _exact_p(a: Array, b: Array) -> float:
     return min(1.0, 2 * min(ways[-1, : seen + 1].sum(), ways[-1, seen:].sum()) / ways[-1].sum())
 
 
-class Ranks(NamedTuple):
+class MeanRanks(NamedTuple):
     means: dict[str, float]  #: by configuration, the best first
     problems: int
     p: float  #: of Friedman's test
@@ -128,7 +128,7 @@ class Ranks(NamedTuple):
         return f"{found} (Friedman's test by permutation, p = {self.p:.2g})."
 
 
-def ranks_across_problems(groups: Groups) -> Ranks | None:
+def ranks_across_problems(groups: Groups) -> MeanRanks | None:
     """Of the mean costs on each problem, if there are two problems and two configurations."""
     problems, names = (list(dict.fromkeys(each)) for each in zip(*groups, strict=True))
     if min(len(problems), len(names)) < 2:
@@ -150,4 +150,4 @@ def ranks_across_problems(groups: Groups) -> Ranks | None:
     spread = math.sqrt(len(names) * (len(names) + 1) / (12 * len(problems)))
     critical = stats.studentized_range.ppf(1 - SIGNIFICANCE, len(names), np.inf) * spread
     means = sorted(zip(names, ranks.mean(axis=0).tolist(), strict=True), key=lambda pair: pair[1])
-    return Ranks(dict(means), len(problems), float(test.pvalue), float(critical))
+    return MeanRanks(dict(means), len(problems), float(test.pvalue), float(critical))
