@@ -129,8 +129,7 @@ class Replay:
             if not self._has_areas(at):
                 return expert_slots(self.state("visits", at, colony, synced))
         if self._has_areas(at):
-            inside = self.problem.slots_at(self.terrain, self.state("area", at, colony))
-            return np.repeat(inside, self.config.colonies[colony].values_per_slot)
+            return self.rebuild(at).colonies[colony].slots_in_area()
         counted = self.state("visits_at_sync", at, colony)
         return expert_slots(self.visits(at, colony) - (0 if counted is None else counted))
 

@@ -219,9 +219,13 @@ class JobShop(Problem):
     def as_answer(self, solution: Array) -> Array:
         return self.starts_of(solution)
 
+    def _by_machine(self, starts: Array) -> Array:
+        """The operations of each machine in turn, in the order in which they run."""
+        return np.lexsort((self.durations, starts, self.machines))
+
     def listing(self, score: Mapping[str, Any]) -> dict[str, list[Any]]:
         (jobs, machines), listed = self.labels(), dict[str, list[Any]]()
-        for operation in np.lexsort((self.durations, np.concatenate(score["starts"]), self.machines)):
+        for operation in self._by_machine(np.concatenate(score["starts"])):
             title = "Machine " * (not self.machine_names) + machines[self.machines[operation]]
             listed.setdefault(title, []).append(jobs[self.jobs[operation]])
         return listed
@@ -231,7 +235,7 @@ class JobShop(Problem):
 
     def components(self, solution: Array) -> Array:
         """Operations that follow each other on a machine."""
-        order = np.lexsort((self.durations, self.starts_of(solution), self.machines))
+        order = self._by_machine(self.starts_of(solution))
         return np.column_stack([order[:-1], order[1:]])[np.diff(self.machines[order]) == 0]
 
     def scene(self, terrain: Any, solution: Array) -> Scene:
@@ -239,7 +243,7 @@ class JobShop(Problem):
         starts, (jobs, machines) = self.starts_of(solution), self.labels()
         bottoms, shown = self.machine_count - 0.9 - self.machines, np.flatnonzero(~np.isnan(starts))
         boxes = np.column_stack([starts, bottoms, self.durations, np.full(len(starts), 0.8)])[shown]
-        order, marked = np.lexsort((self.durations, starts, self.machines)), None
+        order, marked = self._by_machine(starts), None
         if terrain:
             marked = np.zeros(terrain.slots, bool)
             places = np.arange(len(order)) - np.searchsorted(self.machines[order], self.machines[order])

@@ -180,7 +180,8 @@ class QAP(Problem):
         """The solution may be unfinished. The slots have a row for each facility."""
         locations, (facilities, places) = solution[1:], self.labels()
         placed = (solution[0] + np.arange(len(locations))) % self.size
-        table = {"facility": Names(placed, facilities), "location": Names(locations, places)}
+        order = np.argsort(placed)
+        table = {"facility": Names(placed[order], facilities), "location": Names(locations[order], places)}
         shown, note = self, embedding.NOTE
         dense = np.count_nonzero(self.flows) >= self.size * (self.size - 1) > np.count_nonzero(self.distances)
         if dense and terrain and not self.facility_names and not self.location_names:
@@ -211,8 +212,6 @@ class QAP(Problem):
             np.ones(self.flows.shape, bool),
             facts={"facility": Names(rows, facilities), "location": Names(columns, places)},
         )
-        order = np.argsort(table["facility"].numbers)
-        table = {title: Names(numbers[order], names) for title, (numbers, names) in table.items()}
         return Scene(
             flows, slots, spots, "Facilities and their largest flows", note=note, tables={"Assignment": table}
         )
